@@ -1,0 +1,5 @@
+"""``python -m irbench`` is the ``irbench`` command."""
+
+from irbench.cli.main import main
+
+main()

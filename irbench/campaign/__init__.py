@@ -1,0 +1,1 @@
+"""Validation, pooling, agreement, reusability and fusion."""

@@ -1,0 +1,1 @@
+"""Confusion matrices, thresholds, and ROC and PR curves of classifiers."""

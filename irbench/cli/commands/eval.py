@@ -1,0 +1,44 @@
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from irbench.cli.options import MeasureOption, SchedulerOption, SplitOption
+from irbench.cli.output import FormatOption, show, show_notices
+from irbench.cli.rule_options import RuleOptions
+from irbench.cli.source import SourceOptions
+from irbench.core.table import Table
+
+
+def command(
+    source: SourceOptions,
+    rules: RuleOptions,
+    measures: MeasureOption = None,
+    per_query: Annotated[bool, typer.Option("-q", "--per-query", help="Add each query's scores.")] = False,
+    curves: Annotated[bool, typer.Option("--curves", help="Add the points of the PR and ROC curves.")] = False,
+    ties: Annotated[
+        bool, typer.Option("--ties", help="Add the lowest and highest score that any order of tied documents gives.")
+    ] = False,
+    split: SplitOption = None,
+    scheduler: SchedulerOption = None,
+    output: FormatOption = "table",
+) -> None:
+    """Score runs against judgements.
+
+    Example: `irbench eval qrels.txt bm25.run dense.run -m nDCG@10 -m AP`
+    """
+    from irbench.evaluation.evaluate import evaluate
+    from irbench.evaluation.tables import curves_table, means_table, per_query_table
+
+    with source.open(split=split, scheduler=scheduler) as opened:
+        results = evaluate(opened, None, measures, ties=ties, **rules.changes())
+
+    def tables() -> Iterator[Table]:
+        if curves:
+            yield curves_table(results, per_query)
+        if per_query:
+            yield per_query_table(results)
+        yield means_table(results)
+
+    show_notices(results.notices)
+    show(output, tables, lambda: results.to_json(per_query, curves))

@@ -1,0 +1,82 @@
+"""The entry point: finds the command, runs it, and turns a user's mistake into a message and an exit status."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+import irbench
+from irbench.cli.groups import with_groups
+from irbench.cli.output import say
+from irbench.cli.progress import terminal_progress
+from irbench.core.errors import IrbenchError, UsageError
+
+PANELS = {
+    "Score and publish": ("demo", "eval", "compare", "report", "measures", "trec-eval"),
+    "Run a campaign": ("validate", "pool", "judgements", "agreement", "reusability", "fuse"),
+    "Classifiers and features": ("classify", "features", "split", "crossval"),
+    "The store": ("import", "list", "edit", "remove", "query", "export", "restore", "db"),
+}
+COMMANDS = {name: panel for panel, names in PANELS.items() for name in names}
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"irbench {irbench.__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Evaluate ranking systems, run evaluation campaigns and publish leaderboards.
+
+    Start with `irbench demo`, or score your own files with `irbench eval QRELS RUN`.
+    """
+
+
+def build_app(names: Sequence[str] = tuple(COMMANDS)) -> typer.Typer:
+    app = typer.Typer(
+        name="irbench",
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode="markdown",
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in names:
+        path = f"irbench.cli.commands.{'import_' if name == 'import' else name.replace('-', '_')}"
+        if find_spec(path) is None:
+            continue
+        module = import_module(path)
+        settings = {"name": name, "rich_help_panel": COMMANDS[name], **getattr(module, "SETTINGS", {})}
+        if isinstance(module.command, typer.Typer):
+            app.add_typer(module.command, no_args_is_help=True, **settings)
+        else:
+            app.command(**settings)(with_groups(module.command))
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    # Building every command's options takes longer than scoring a small run.
+    app = build_app(arguments[:1]) if arguments and arguments[0] in COMMANDS else build_app()
+    try:
+        with terminal_progress():
+            app(arguments, prog_name="irbench")
+    except IrbenchError as error:
+        say(f"error: {error}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except OSError as error:
+        say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        sys.exit(1)

@@ -1,0 +1,56 @@
+"""Results go to standard output, and everything else to standard error."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any, Literal
+
+import typer
+
+from irbench.core.errors import counted
+from irbench.core.notice import Notice
+from irbench.core.table import Table
+from irbench.formats import tables
+
+Format = Literal["table", "json", "csv", "tsv", "markdown", "latex"]
+FormatOption = Annotated[Format, typer.Option("--format", help="How to print the results.")]
+
+_NOTICES_OF_A_KIND = 5
+
+
+def say(message: str) -> None:
+    sys.stderr.write("".join(f"{tables.printable(line)}\n" for line in message.split("\n")))
+
+
+def show_notices(notices: Iterable[Notice]) -> None:
+    """Warnings and notes, grouped by kind. Past a few of a kind, the other runs are only named."""
+    by_kind: dict[tuple[str, str], list[Notice]] = {}
+    for notice in notices:
+        by_kind.setdefault((notice.level, notice.code), []).append(notice)
+    for (level, _), group in by_kind.items():
+        rest = list(dict.fromkeys(notice.run for notice in group[_NOTICES_OF_A_KIND:]))
+        brief = len(rest) > 1 and None not in rest
+        for notice in group[:_NOTICES_OF_A_KIND] if brief else group:
+            say(f"{level}: {notice}")
+        if brief:
+            names = f": {', '.join(map(str, rest))}" if level == "warning" else ""
+            say(f"{level}: likewise for {counted(len(rest), 'more run')}{names}")
+
+
+def show(output: Format, build: Callable[[], Iterable[Table]], as_json: Callable[[], Any]) -> None:
+    """Print a command's tables, or its JSON. CSV and TSV hold one table, so they get only the first."""
+    if output == "json":
+        sys.stdout.write(tables.to_json(as_json()))
+    elif output in ("csv", "tsv"):
+        sys.stdout.write(tables.to_csv(next(iter(build())), "," if output == "csv" else "\t"))
+    elif output == "table":
+        styled = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        sys.stdout.write("\n".join(tables.to_text(table, styled=styled) for table in build()))
+    else:
+        sys.stdout.write("\n".join(map(tables.to_latex if output == "latex" else tables.to_markdown, build())))
+    sys.stdout.flush()
+
+
+def show_table(output: Format, table: Table, key: str) -> None:
+    """Print one table, whose JSON is its rows under ``key``."""
+    show(output, lambda: [table], lambda: {key: tables.to_records(table)})

@@ -1,0 +1,112 @@
+"""SOURCE on the command line: ``QRELS RUN...`` or ``-c CAMPAIGN [RUN_NAME...]``."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from irbench.cli.options import CampaignOption, DbOption
+from irbench.cli.read_options import ReadingOptions
+from irbench.cli.submission_options import SubmissionOptions
+from irbench.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from irbench.core.split import Split
+    from irbench.evaluation.source import Source
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceOptions:
+    inputs: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="SOURCE",
+            help="Judgements, then runs: files, folders, archives or NAME=PATH. With -c, names of stored runs.",
+            show_default=False,
+        ),
+    ] = None
+    campaign: CampaignOption = None
+    db: DbOption = None
+    judgements: Annotated[
+        str | None,
+        typer.Option("--judgements", metavar="SET[@VERSION]", help="Another of the campaign's sets of judgements."),
+    ] = None
+    reading: ReadingOptions
+    submissions: SubmissionOptions
+
+    @contextmanager
+    def open(
+        self,
+        *,
+        with_qrels: bool = True,
+        split: str | None = None,
+        topics: str | None = None,
+        documents: str | None = None,
+        scheduler: str | None = None,
+    ) -> Iterator["Source"]:
+        """The source, usable until the block ends. Without ``with_qrels``, every file is a run."""
+        if self.campaign is None:
+            source = self._from_files(with_qrels, scheduler)
+            yield self._completed(source, _part(split, {}), topics, documents)
+            return
+        from irbench.store.store import connect
+
+        with connect(self.db, scheduler=scheduler) as store:
+            campaign = store.campaign(self.campaign)
+            source = campaign.source(self.inputs or None, judgements=self.judgements)
+            yield self._completed(source, _part(split, campaign.splits() if split else {}), topics, documents)
+
+    def _from_files(self, with_qrels: bool, scheduler: str | None) -> "Source":
+        from irbench.evaluation.source import Source
+        from irbench.formats.reading import read_qrels, read_runs
+
+        paths = self.inputs or []
+        if len(paths) < 1 + with_qrels:
+            wanted = "a qrels file and at least one run" if with_qrels else "at least one run"
+            raise UsageError("There is nothing to work on", f"Give {wanted}, or -c CAMPAIGN.")
+        for flag, value in (("--judgements", self.judgements), ("--scheduler", scheduler)):
+            if value is not None:
+                raise UsageError(f"{flag} works on a stored campaign", "Add -c CAMPAIGN.")
+        if not with_qrels:
+            return Source(tuple(read_runs(paths, self.reading.for_runs())))
+        qrels = read_qrels(paths[0], self.reading.for_qrels())
+        return Source(tuple(read_runs(paths[1:], self.reading.for_runs())), lambda: qrels)
+
+    def _completed(
+        self, source: "Source", queries: frozenset[str] | None, topics: str | None, documents: str | None
+    ) -> "Source":
+        from irbench.formats import reading
+
+        source = replace(source, runs=tuple(self.submissions.describe(source.runs)), queries=queries)
+        if topics is not None:
+            source = replace(source, load_topics=cache(lambda: reading.read_topics(topics, self.reading.for_topics())))
+        if documents is not None:
+            source = replace(
+                source,
+                load_documents=lambda ids: {
+                    document.id: document
+                    for wanted in [set(ids)]
+                    for document in reading.read_documents(documents)
+                    if document.id in wanted
+                },
+            )
+        return source
+
+
+def _part(choice: str | None, stored: dict[str, "Split"]) -> frozenset[str] | None:
+    if choice is None:
+        return None
+    name, _, part = choice.rpartition(":")
+    if not name:
+        raise UsageError(f"--split {choice} names no part", "Write SPLIT:PART, such as folds.json:1 or default:test.")
+    if name in stored:
+        return frozenset(stored[name].part(part))
+    if not Path(name).exists():
+        raise UsageError(f"There is no stored split and no file named {name!r}", "Make one with `irbench split`.")
+    from irbench.features.splits import read_split
+
+    return frozenset(read_split(name).part(part))

@@ -1,0 +1,1 @@
+"""The trec_eval command line, with its quirks."""

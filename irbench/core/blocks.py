@@ -1,0 +1,115 @@
+"""Cutting a run into blocks of whole queries, so that it can be worked on in bounded memory."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import TypeVar
+
+import numpy as np
+import polars as pl
+
+from irbench.core.arrays import Ints, offsets_of
+from irbench.core.errors import InputError
+from irbench.core.run import Run
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+BLOCK_ROWS = 200_000
+# Each thread holds a block, so more threads would buy little speed with much memory.
+THREADS = min(pl.thread_pool_size(), 4)
+
+
+@dataclass(frozen=True, eq=False)
+class QueryBlock:
+    """All the rows of some queries: each of ``queries`` owns the next ``lengths`` rows, in file order."""
+
+    rows: pl.DataFrame
+    queries: pl.Series
+    lengths: Ints
+
+
+class _InterleavedError(Exception):
+    """A query came back after another had begun."""
+
+
+def map_query_blocks(work: Callable[[QueryBlock], R], run: Run) -> list[R]:
+    """``work`` on every block of whole queries, in the order in which the queries first appear.
+
+    A run whose queries are interleaved is read again, whole, so ``work`` must have no side effects.
+    """
+    try:
+        results = list(in_threads(work, _streamed(run.blocks())))
+    except _InterleavedError:
+        results = list(in_threads(lambda gather: work(gather()), _regrouped(run.to_polars())))
+    if not results:
+        raise InputError("The run is empty", "Give at least one ranked document.", path=run.path or run.name)
+    return results
+
+
+def in_threads(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """``map`` on a few threads, in order, taking no more items than it can work on."""
+    rest = iter(items)
+    first = list(islice(rest, 2))
+    if len(first) < 2:
+        yield from map(work, first)
+        return
+    pending: deque[Future[R]] = deque()
+    with ThreadPoolExecutor(THREADS) as pool:
+        for item in chain((first.pop(0) for _ in range(2)), rest):
+            pending.append(pool.submit(work, item))
+            if len(pending) > THREADS:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def _streamed(frames: Iterable[pl.DataFrame]) -> Iterator[QueryBlock]:
+    seen: set[str] = set()
+    held: QueryBlock | None = None
+    for frame in frames:
+        for rows in frame.iter_slices(BLOCK_ROWS):
+            spans = rows["query"].rle().struct.unnest()
+            block = QueryBlock(rows, spans["value"], spans["len"].to_numpy().astype(np.int64))
+            continues = held is not None and held.queries[-1] == block.queries[0]
+            expected = len(seen) + len(block.queries) - continues
+            seen.update(block.queries.to_list())
+            if len(seen) != expected:
+                raise _InterleavedError
+            if held is not None and continues:
+                held, block = _move_last_query(held, block)
+            if held is not None and len(held.queries):
+                yield held
+            held = block
+    if held is not None:
+        yield held
+
+
+def _move_last_query(before: QueryBlock, after: QueryBlock) -> tuple[QueryBlock, QueryBlock]:
+    moved = int(before.lengths[-1])
+    lengths = after.lengths.copy()
+    lengths[0] += moved
+    return (
+        QueryBlock(before.rows.head(-moved), before.queries.head(-1), before.lengths[:-1]),
+        QueryBlock(pl.concat([before.rows.tail(moved), after.rows]), after.queries, lengths),
+    )
+
+
+def _regrouped(frame: pl.DataFrame) -> Iterator[Callable[[], QueryBlock]]:
+    queries = frame["query"].unique(maintain_order=True)
+    numbers = frame["query"].cast(pl.Enum(queries)).to_physical().to_numpy()
+    order = np.argsort(numbers, kind="stable")
+    offsets = offsets_of(np.bincount(numbers))
+    frame = frame.rechunk()
+
+    def gatherer(first: int, end: int) -> Callable[[], QueryBlock]:
+        rows = order[offsets[first] : offsets[end]]
+        return lambda: QueryBlock(frame[rows], queries[first:end], np.diff(offsets[first : end + 1]))
+
+    first = 0
+    while first < len(queries):
+        end = min(int(np.searchsorted(offsets, offsets[first] + BLOCK_ROWS)), len(queries))
+        yield gatherer(first, end)
+        first = end

@@ -1,0 +1,110 @@
+"""Putting a run in order and joining it with the judgements, once."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from irbench.core.arrays import Ints
+from irbench.core.blocks import QueryBlock, map_query_blocks
+from irbench.core.errors import InputError, counted, examples
+from irbench.core.judged_run import JudgedRun
+from irbench.core.judgements import Judgements
+from irbench.core.notice import Notice
+from irbench.core.ordering import Irregularity, sort_block
+from irbench.core.rules import Rules
+from irbench.core.run import Run
+
+# A stored judged run holds for any rules that agree on these; the others apply to it afterwards.
+JUDGING_RULES = ("order", "strict", "drop_self")
+HIT_ARRAYS = ("judgement", "rank", "score", "tie_first", "tie_last")
+
+
+@dataclass(frozen=True, eq=False)
+class JudgedBlock:
+    """The part of a judged run that one block of queries gives. ``numbers`` is -1 for a query with no judgement."""
+
+    queries: list[str]
+    numbers: Ints
+    retrieved: Ints
+    hits: dict[str, NDArray[Any]]
+    repeats: Irregularity
+    contradictions: Irregularity
+
+
+def judge(run: Run, judgements: Judgements, rules: Rules) -> JudgedRun:
+    """The judged run at full depth, unjudged documents included: ``under_rules()`` applies those two rules."""
+    path = run.path or run.name
+    blocks = map_query_blocks(lambda block: judge_block(block, judgements, rules, path), run)
+    return assemble(blocks, judgements, rules, path)
+
+
+def judge_block(block: QueryBlock, judgements: Judgements, rules: Rules, path: str) -> JudgedBlock:
+    result = sort_block(block, rules, path)
+    queries = block.queries.to_list()
+    numbers = np.array([judgements.query_number.get(query, -1) for query in queries], dtype=np.int64)
+
+    rows, found = judgements.index.matches(result.keys)
+    same_query = numbers[np.searchsorted(np.cumsum(block.lengths), rows, side="right")] == judgements.query[found]
+    confirmed = same_query & (block.rows["doc"].gather(rows) == judgements.docs.gather(found)).to_numpy()
+    rows, found = rows[confirmed], found[confirmed]
+    is_judged = np.zeros(block.rows.height, dtype=bool)
+    is_judged[rows] = True
+    judgement_of_row = np.empty(block.rows.height, dtype=np.int64)
+    judgement_of_row[rows] = found
+
+    row = result.with_ties_broken(is_judged)
+    places = np.flatnonzero(is_judged[row])
+    before = result.offsets[np.searchsorted(result.offsets, places, side="right") - 1]
+    first, end = places, places + 1
+    if result.groups is not None:
+        group = np.searchsorted(result.groups, places, side="right")
+        first, end = result.groups[group - 1], result.groups[group]
+    has_scores = "score" in block.rows.columns
+    hits = {
+        "judgement": judgement_of_row[row[places]],
+        "rank": places - before + 1,
+        "score": block.rows["score"].gather(row[places]).to_numpy() if has_scores else np.full(len(places), np.nan),
+        "tie_first": first - before + 1,
+        "tie_last": end - before,
+    }
+    return JudgedBlock(queries, numbers, np.diff(result.offsets), hits, result.repeats, result.contradictions)
+
+
+def assemble(blocks: list[JudgedBlock], judgements: Judgements, rules: Rules, path: str) -> JudgedRun:
+    numbers = np.concatenate([block.numbers for block in blocks])
+    known = numbers >= 0
+    queries = [query for block in blocks for query in block.queries]
+    if not known.any():
+        raise InputError(
+            f"The run and the judgements have no query in common: the run has {examples(queries)}; "
+            f"the judgements have {examples(judgements.queries)}",
+            "Check that both belong to the same campaign and spell their query ids alike.",
+            path=path,
+        )
+    present = np.zeros(len(judgements.queries), dtype=bool)
+    present[numbers[known]] = True
+    retrieved = np.zeros(len(judgements.queries), dtype=np.int64)
+    retrieved[numbers[known]] = np.concatenate([block.retrieved for block in blocks])[known]
+    hits = {name: np.concatenate([block.hits[name] for block in blocks]) for name in HIT_ARRAYS}
+    by_query = np.argsort(judgements.query[hits["judgement"]], stable=True)
+    notices = _notices(blocks, [queries[place] for place in np.flatnonzero(~known)])
+    ordered = {name: values[by_query] for name, values in hits.items()}
+    return JudgedRun(judgements, rules, present, retrieved, notices=notices, **ordered)
+
+
+def _notices(blocks: list[JudgedBlock], unjudged: list[str]) -> tuple[Notice, ...]:
+    notices = []
+    if repeats := [block.repeats for block in blocks if block.repeats.count]:
+        total = counted(sum(part.count for part in repeats), "repeated document")
+        message = f"{total} dropped, such as {repeats[0].example}; each keeps its best place (--strict refuses)"
+        notices.append(Notice("repeated-documents", message))
+    if against := [block.contradictions for block in blocks if block.contradictions.count]:
+        total = counted(sum(part.count for part in against), "query", "queries")
+        message = f"ranks contradict scores in {total}, such as {against[0].example}; scores decide (see --order rank)"
+        notices.append(Notice("ranks-contradict-scores", message))
+    if unjudged:
+        message = f"{counted(len(unjudged), 'query', 'queries')} with no judgements left out: {examples(unjudged)}"
+        notices.append(Notice("unjudged-queries", message, "note"))
+    return tuple(notices)

@@ -1,0 +1,132 @@
+"""Qrels made ready for scoring: repeats merged, grades mapped, and everything in flat arrays."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from irbench.core.arrays import Floats, Ints, offsets_of, positions, segment_of
+from irbench.core.errors import InputError
+from irbench.core.pairs import KeyIndex, pair_keys
+from irbench.core.qrels import Qrels
+from irbench.core.rules import Rules
+
+
+@dataclass(frozen=True, eq=False)
+class Subtopics:
+    """A row per judgement and subtopic, ordered by judgement. ``subtopic`` numbers the pairs of query and subtopic."""
+
+    judgement: Ints
+    subtopic: Ints
+    grade: Floats
+    query_of_subtopic: Ints
+    names: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Judgements:
+    """One judgement per query and document, ordered by query and then by document id.
+
+    The order depends on the ids alone, not on the order of lines or on the rules: stored judged runs point into it.
+    """
+
+    qrels: Qrels
+    queries: tuple[str, ...]
+    offsets: Ints
+    docs: pl.Series
+    grade: Floats
+    subtopics: Subtopics | None = None
+
+    @classmethod
+    def of(cls, qrels: Qrels, rules: Rules) -> "Judgements":
+        if qrels.frame.is_empty():
+            raise InputError("The judgements are empty", "Give at least one.", path=qrels.path)
+        by_subtopic = rules.subtopics and "subtopic" in qrels.frame.columns
+        key = ["query", "doc", "subtopic"] if by_subtopic else ["query", "doc"]
+        rows = _merge_repeats(qrels, key)
+        queries = natural_order(rows["query"].unique())
+        rows = rows.with_columns(pl.col("query").cast(pl.Enum(queries)).to_physical().cast(pl.Int64)).sort(key)
+        if rules.grade_map:
+            # Adding zero turns -0.0 into 0.0.
+            mapping = {float(old): float(new) for old, new in rules.grade_map}
+            rows = rows.with_columns((pl.col("grade") + 0.0).replace(mapping))
+        subtopics = None
+        if by_subtopic:
+            subtopics = _subtopics(rows)
+            rows = rows.group_by("query", "doc", maintain_order=True).agg(pl.col("grade").max())
+        offsets = offsets_of(np.bincount(rows["query"].to_numpy()))
+        return cls(qrels, tuple(queries), offsets, rows["doc"], rows["grade"].to_numpy(), subtopics)
+
+    @cached_property
+    def query(self) -> Ints:
+        """For each judgement, the number of its query."""
+        return segment_of(self.offsets)
+
+    @cached_property
+    def query_number(self) -> dict[str, int]:
+        return {query: number for number, query in enumerate(self.queries)}
+
+    @cached_property
+    def ideal_grade(self) -> Floats:
+        """Each query's grades, highest first: its ideal ranking."""
+        return self.grade[np.lexsort((-self.grade, self.query))]
+
+    @cached_property
+    def ideal_rank(self) -> Ints:
+        return positions(self.offsets)
+
+    @cached_property
+    def index(self) -> KeyIndex:
+        return KeyIndex(pair_keys(pl.Series(self.queries), np.diff(self.offsets), self.docs))
+
+    def to_polars(self) -> pl.DataFrame:
+        return pl.DataFrame(
+            {"query": pl.Series(self.queries).gather(self.query), "doc": self.docs, "grade": self.grade}
+        )
+
+
+def natural_order(ids: pl.Series) -> pl.Series:
+    """Ids sorted as people expect, ``q2`` before ``q10``."""
+    text = pl.first()
+    return ids.to_frame().sort(text.str.strip_chars_end("0123456789"), text.str.len_bytes(), text).to_series()
+
+
+def _merge_repeats(qrels: Qrels, key: list[str]) -> pl.DataFrame:
+    rows = qrels.frame.select(*key, "grade")
+    if rows.select(key).n_unique() == rows.height:
+        return rows
+    numbered = qrels.frame if "line" in qrels.frame.columns else qrels.frame.with_row_index("line", offset=1)
+    conflicts = numbered.with_columns(
+        first_line=pl.col("line").first().over(key), first_grade=pl.col("grade").first().over(key)
+    ).filter(pl.col("grade") != pl.col("first_grade"))
+    if conflicts.is_empty():
+        return rows.unique(key)
+    row = conflicts.row(0, named=True)
+    remedy = "Remove one of them"
+    if "assessor" in row:
+        remedy += ", or merge the assessors' grades with `irbench judgements merge`"
+    if "subtopic" not in key:
+        remedy += ", or pass --subtopics if column 2 names a subtopic"
+    raise InputError(
+        f"Document {row['doc']} of query {row['query']} has grade {row['grade']:g} here, "
+        f"but {row['first_grade']:g} on line {row['first_line']}",
+        remedy + ".",
+        path=qrels.path or qrels.name,
+        line=row["line"],
+    )
+
+
+def _subtopics(rows: pl.DataFrame) -> Subtopics:
+    names = rows.select("query", "subtopic").unique().sort("query", "subtopic")
+    numbers = rows.select(
+        judgement=pl.struct("query", "doc").rle_id().cast(pl.Int64),
+        subtopic=pl.struct("query", "subtopic").rank("dense").cast(pl.Int64) - 1,
+    )
+    return Subtopics(
+        judgement=numbers["judgement"].to_numpy(),
+        subtopic=numbers["subtopic"].to_numpy(),
+        grade=rows["grade"].to_numpy(),
+        query_of_subtopic=names["query"].to_numpy(),
+        names=tuple(names["subtopic"]),
+    )

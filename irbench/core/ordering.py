@@ -1,0 +1,161 @@
+"""The one order of a run, shared by every measure, page and pool."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from irbench.core.arrays import Bools, Floats, Ints, offsets_of, positions, segment_of, spans
+from irbench.core.blocks import QueryBlock, map_query_blocks
+from irbench.core.errors import InputError
+from irbench.core.pairs import Keys, may_repeat, pair_keys
+from irbench.core.rules import Rules
+from irbench.core.run import Run
+
+# From this mean length, a sort per ranking beats one sort by query and score.
+_LONG_RANKING = 40
+
+
+@dataclass(frozen=True)
+class Irregularity:
+    """How often something happened in a block, and where first."""
+
+    count: int = 0
+    example: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class SortedBlock:
+    """A block's rankings, sorted and rid of repeats and own ids, with ties not yet broken.
+
+    ``row`` lists the block's rows, best first within each query. ``groups`` holds the offsets in ``row`` of the
+    groups of equal scores, or None if there is no tie.
+    """
+
+    block: QueryBlock
+    keys: Keys
+    row: Ints
+    offsets: Ints
+    groups: Ints | None
+    repeats: Irregularity
+    contradictions: Irregularity
+
+    def with_ties_broken(self, wanted: Bools | None = None) -> Ints:
+        """``row`` with ties put in descending order of id; with ``wanted``, only in groups that hold such a row."""
+        if self.groups is None:
+            return self.row
+        groups = self.groups
+        if wanted is None:
+            chosen = np.flatnonzero(np.diff(groups) > 1)
+        else:
+            chosen = np.unique(np.searchsorted(groups, np.flatnonzero(wanted[self.row]), side="right") - 1)
+            chosen = chosen[groups[chosen + 1] - groups[chosen] > 1]
+        if not len(chosen):
+            return self.row
+        sizes = groups[chosen + 1] - groups[chosen]
+        places = spans(groups[chosen], sizes)
+        tied = self.row[places]
+        members = pl.DataFrame({"group": np.repeat(chosen, sizes), "doc": self.block.rows["doc"].gather(tied)})
+        order = members.select(pl.arg_sort_by("group", "doc", descending=[False, True])).to_series().to_numpy()
+        row = self.row.copy()
+        row[places] = tied[order]
+        return row
+
+
+def rankings(run: Run, rules: Rules) -> pl.DataFrame:
+    """The run as it is scored: ``query``, ``doc``, ``rank`` from 1, and ``score`` if it has scores.
+
+    Every rule applies but judged-only, which needs judgements.
+    """
+
+    def ranked(block: QueryBlock) -> pl.DataFrame:
+        result = sort_block(block, rules, run.path or run.name)
+        row, rank = result.with_ties_broken(), positions(result.offsets)
+        if rules.depth is not None:
+            row, rank = row[rank <= rules.depth], rank[rank <= rules.depth]
+        kept = [name for name in ("query", "doc", "score") if name in block.rows.columns]
+        return block.rows.select(kept)[row].insert_column(2, pl.Series("rank", rank))
+
+    return pl.concat(map_query_blocks(ranked, run))
+
+
+def sort_block(block: QueryBlock, rules: Rules, path: str) -> SortedBlock:
+    rows = block.rows
+    offsets = offsets_of(block.lengths)
+    by_score = rules.order == "score" and "score" in rows.columns
+    by_rank = not by_score and rules.order != "file" and "rank" in rows.columns
+    key = -rows["score"].to_numpy() if by_score else rows["rank"].to_numpy() if by_rank else None
+    resorted = None if key is None else _sort_rankings(key, offsets, stable=not by_score)
+    row = np.arange(rows.height) if resorted is None else resorted
+
+    keys = pair_keys(block.queries, block.lengths, rows["doc"])
+    repeats = Irregularity()
+    dropped = None
+    if may_repeat(keys):
+        dropped, repeats = _repeats(rows, row, rules, path)
+    if rules.drop_self:
+        own = (rows["query"] == rows["doc"]).to_numpy()[row]
+        dropped = own if dropped is None else dropped | own
+    if dropped is not None:
+        row, offsets = row[~dropped], offsets_of(~dropped)[offsets]
+
+    groups, contradictions = None, Irregularity()
+    if by_score and key is not None:
+        untouched = resorted is None and dropped is None
+        key = key if untouched else key[row]
+        starts = np.ones(len(row) + 1, dtype=bool)
+        np.not_equal(key[1:], key[:-1], out=starts[1:-1])
+        starts[offsets] = True
+        groups = None if starts.all() else np.flatnonzero(starts)
+        if "rank" in rows.columns:
+            rank = rows["rank"].to_numpy()
+            contradictions = _contradictions(rows, rank if untouched else rank[row], row, offsets, groups)
+    return SortedBlock(block, keys, row, offsets, groups, repeats, contradictions)
+
+
+def _descents(values: Floats, offsets: Ints) -> Ints:
+    """The places whose value is below the one before it in the same segment."""
+    falls = np.zeros(len(values) + 1, dtype=bool)
+    np.less(values[1:], values[:-1], out=falls[1:-1])
+    falls[offsets] = False
+    return np.flatnonzero(falls)
+
+
+def _sort_rankings(key: Floats, offsets: Ints, *, stable: bool) -> Ints | None:
+    """Rows by ascending key within each query, or None if they already are."""
+    if not len(_descents(key, offsets)):
+        return None
+    if len(key) < _LONG_RANKING * (len(offsets) - 1):
+        return np.lexsort((key, segment_of(offsets)))
+    parts = [np.argsort(key[start:end], stable=stable) + start for start, end in pairwise(offsets.tolist())]
+    return np.concatenate(parts)
+
+
+def _repeats(rows: pl.DataFrame, row: Ints, rules: Rules, path: str) -> tuple[Bools, Irregularity]:
+    """Which places of ``row`` repeat a document that stands higher."""
+    is_repeat = ~pl.struct("query", "doc").is_first_distinct()
+    dropped: Bools = rows.select("query", "doc")[row].select(is_repeat).to_series().to_numpy()
+    if not dropped.any():
+        return dropped, Irregularity()
+    first = rows.filter(is_repeat).row(0, named=True)
+    if rules.strict:
+        raise InputError(
+            f"Document {first['doc']} is repeated in the ranking of query {first['query']}",
+            "Remove the repeat, or pass --no-strict to keep its best place.",
+            path=path,
+            line=first.get("line"),
+        )
+    return dropped, Irregularity(int(dropped.sum()), f"document {first['doc']} of query {first['query']}")
+
+
+def _contradictions(rows: pl.DataFrame, rank: Floats, row: Ints, offsets: Ints, groups: Ints | None) -> Irregularity:
+    """The queries in which a document has a lower score than another, yet a better rank."""
+    places = _descents(rank, offsets)
+    if len(places) and groups is not None:
+        best, worst = np.minimum.reduceat(rank, groups[:-1]), np.maximum.reduceat(rank, groups[:-1])
+        places = np.setdiff1d(groups[1:-1][best[1:] < worst[:-1]], offsets)
+    if not len(places):
+        return Irregularity()
+    queries = np.unique(np.searchsorted(offsets, places, side="right"))
+    return Irregularity(len(queries), f"query {rows['query'][int(row[places[0]])]}")

@@ -1,0 +1,36 @@
+"""Judgements, as they were submitted."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import polars as pl
+
+from irbench.core.fingerprint import Fingerprint
+from irbench.core.notice import Notice
+
+QRELS_COLUMNS = ("query", "doc", "grade", "subtopic", "method", "probability", "assessor")
+
+
+@dataclass(frozen=True, eq=False)
+class Qrels:
+    """Judgements in the order of their file, repeats and all. Make one with ``irbench.read_qrels``.
+
+    ``frame`` has ``query`` and ``doc`` (text) and ``grade`` (finite Float64). Where the file has them it also has
+    ``subtopic`` (text: column 2 of a TREC file, whatever it holds), ``method`` (text) and ``probability`` (Float64)
+    of sampled judgements, ``assessor`` (text) and ``line`` (Int64).
+    """
+
+    frame: pl.DataFrame = field(repr=False)
+    name: str = "qrels"
+    path: str | None = None
+    notices: tuple[Notice, ...] = field(default=(), repr=False)
+
+    def to_polars(self) -> pl.DataFrame:
+        return self.frame.clone()
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Identifies the rows, whatever their name."""
+        fingerprint = Fingerprint(QRELS_COLUMNS)
+        fingerprint.add(self.frame)
+        return fingerprint.hexdigest()

@@ -1,0 +1,1 @@
+"""The built-in campaign: code search over Python's standard library."""

@@ -1,0 +1,1 @@
+"""Scoring runs: sources, results and curves."""

@@ -1,0 +1,75 @@
+"""PR and ROC curves of a run, per query and averaged."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from irbench.core.arrays import Floats, Ints
+from irbench.core.judged_run import JudgedRun
+from irbench.core.thresholds import Thresholds
+from irbench.measures.areas import pr_thresholds, roc_thresholds
+from irbench.measures.binary import interpolated_precisions
+
+LEVELS = np.arange(101) / 100
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """The curves of a judged run over the queries whose ``numbers`` are given."""
+
+    run: JudgedRun
+    numbers: Ints
+
+    @cached_property
+    def mean_pr(self) -> Floats:
+        """Mean interpolated precision at each recall in ``LEVELS``. Its area is not AUCPR."""
+        if not len(self.numbers):
+            return np.full(len(LEVELS), np.nan)
+        mean: Floats = interpolated_precisions(self.run, LEVELS)[self.numbers].mean(axis=0)
+        return mean
+
+    @cached_property
+    def mean_roc(self) -> Floats:
+        """Mean true-positive rate at each false-positive rate in ``LEVELS``; NaN if no query has a curve."""
+        points = (self.roc(number) for number in self.numbers.tolist())
+        heights = [np.interp(LEVELS, fpr, tpr) for fpr, tpr in points if len(fpr)]
+        return np.array(heights).mean(axis=0) if heights else np.full(len(LEVELS), np.nan)
+
+    def pr(self, number: int) -> tuple[Floats, Floats]:
+        """Recall and precision of one query, to be drawn as steps."""
+        return self._pr.pr_points(number)
+
+    def roc(self, number: int) -> tuple[Floats, Floats]:
+        """False and true positive rates of one query; empty where the curve is undefined."""
+        fpr, tpr = self._roc.roc_points(number)
+        if len(fpr) and not self.run.present[number]:
+            return np.array([0.0, 1.0, 1.0]), np.array([0.0, 0.0, 1.0])  # A missing query scores zero.
+        return fpr, tpr
+
+    def to_json(self, per_query: bool = True) -> dict[str, Any]:
+        mean_roc = None if np.isnan(self.mean_roc).all() else _points(("fpr", "tpr"), (LEVELS, self.mean_roc))
+        result: dict[str, Any] = {"pr": _points(("recall", "precision"), (LEVELS, self.mean_pr)), "roc": mean_roc}
+        if per_query:
+            result["per_query"] = {self.run.judgements.queries[n]: self._query_json(n) for n in self.numbers.tolist()}
+        return result
+
+    def _query_json(self, number: int) -> dict[str, Any]:
+        roc = self.roc(number)
+        return {
+            "pr": _points(("recall", "precision"), self.pr(number)),
+            "roc": _points(("fpr", "tpr"), roc) if len(roc[0]) else None,
+        }
+
+    @cached_property
+    def _pr(self) -> Thresholds:
+        return pr_thresholds(self.run)
+
+    @cached_property
+    def _roc(self) -> Thresholds:
+        return roc_thresholds(self.run)
+
+
+def _points(names: tuple[str, str], axes: tuple[Floats, Floats]) -> dict[str, list[float]]:
+    return {name: axis.tolist() for name, axis in zip(names, axes, strict=True)}

@@ -1,0 +1,131 @@
+"""Scoring runs against judgements."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from irbench.core.arrays import Bools, Floats, Ints
+from irbench.core.errors import InputError, UsageError, counted, examples
+from irbench.core.judged_run import JudgedRun
+from irbench.core.judgements import Judgements
+from irbench.core.notice import Notice
+from irbench.core.progress import track
+from irbench.core.run import Run
+from irbench.evaluation.results import Results, ScoredRun
+from irbench.evaluation.source import as_source
+from irbench.measures.notation import MeasuresLike, parse_measures
+from irbench.measures.registry import Measure
+
+
+def evaluate(
+    qrels: Any,
+    runs: Any = None,
+    measures: MeasuresLike = None,
+    *,
+    queries: Iterable[str] | None = None,
+    ties: bool = False,
+    **rules: Any,
+) -> Results:
+    """Score runs, per query and on average.
+
+    ``qrels`` and each run may be a path, a nested dict or a frame; ``runs`` is one run, a list of them or a dict
+    from name to run. With a stored campaign as ``qrels``, ``runs`` names its runs and defaults to all.
+    ``queries`` limits scoring to those. ``ties`` adds the lowest and highest score that any order of tied documents
+    gives. Other keywords are fields of ``Rules``.
+    """
+    parsed = parse_measures(measures)
+    source = as_source(qrels, runs)
+    in_force = source.rules.changed(**rules)
+    if any(measure.definition.subtopics for measure in parsed):
+        in_force = in_force.changed(subtopics=True)
+    if not source.runs:
+        raise UsageError("There are no runs to score", "Give or import at least one.")
+    judgements = Judgements.of(source.qrels, in_force)
+    numbers = _chosen_queries(judgements, source.queries, queries)
+    judged_runs = track(source.judge(source.runs, judgements, in_force), "Scoring runs", len(source.runs))
+    scored = tuple(
+        score_run(run, judged, parsed, numbers, ties=ties) for run, judged in zip(source.runs, judged_runs, strict=True)
+    )
+    names = tuple(judgements.queries[number] for number in numbers.tolist())
+    notices = (*source.notices, *source.qrels.notices, *_threshold_notices(judgements, in_force.rel))
+    results = Results(in_force, names, parsed, scored, notices)
+    source.keep_scores(results)
+    return results
+
+
+def score_run(
+    run: Run, full: JudgedRun, measures: Sequence[Measure], numbers: Ints, *, ties: bool = False
+) -> ScoredRun:
+    """Score a judged run, as ``judge`` gives it, on the queries with these numbers."""
+    judged = replace(full).under_rules()
+    scored = judged.present[numbers] | (judged.rules.missing == "zero")
+
+    def chosen(scores: Floats) -> Floats:
+        return np.where(scored, scores[numbers], np.nan)
+
+    scores = {measure.name: chosen(measure.score(judged)) for measure in measures}
+    bounds = {}
+    if ties:
+        from irbench.measures.ties import tie_bounds
+
+        bounds = {name: (chosen(low), chosen(high)) for name, (low, high) in tie_bounds(full, measures).items()}
+    notices = (
+        *run.notices,
+        *judged.notices,
+        *_missing_notices(judged, numbers),
+        *_training_notices(run, judged, numbers[judged.present[numbers]]),
+        *_undefined_notices(measures, scores, scored),
+    )
+    means = {measure.name: measure.aggregate(scores[measure.name]) for measure in measures}
+    named = tuple(replace(notice, run=run.name) for notice in dict.fromkeys(notices))
+    # A fresh copy lets go of the measures' working arrays.
+    return ScoredRun(run, replace(judged), numbers, scored, scores, means, named, bounds)
+
+
+def _chosen_queries(judgements: Judgements, *limits: Iterable[str] | None) -> Ints:
+    chosen = np.ones(len(judgements.queries), dtype=bool)
+    for limit in limits:
+        if limit is None:
+            continue
+        wanted = {limit} if isinstance(limit, str) else set(map(str, limit))
+        chosen &= np.array([query in wanted for query in judgements.queries])
+        if not chosen.any():
+            raise InputError(
+                f"None of the chosen queries ({examples(sorted(wanted))}) is judged",
+                f"Choose among the judged ones: {examples(judgements.queries)}.",
+            )
+    return np.flatnonzero(chosen)
+
+
+def _threshold_notices(judgements: Judgements, rel: float) -> Iterator[Notice]:
+    if (highest := judgements.grade.max()) < rel:
+        message = f"no judgement reaches grade {rel} (the highest is {highest:g}), so nothing is relevant; see --rel"
+        yield Notice("nothing-relevant", message)
+
+
+def _missing_notices(judged: JudgedRun, numbers: Ints) -> Iterator[Notice]:
+    if missing := [judged.judgements.queries[number] for number in numbers[~judged.present[numbers]]]:
+        what = f"{counted(len(missing), 'judged query', 'judged queries')} missing"
+        if judged.rules.missing == "zero":
+            yield Notice("missing-queries", f"{what} and scored zero: {examples(missing)} (see --missing skip)")
+        else:
+            yield Notice("missing-queries", f"{what} and skipped: {examples(missing)}", "note")
+
+
+def _training_notices(run: Run, judged: JudgedRun, numbers: Ints) -> Iterator[Notice]:
+    trained_on = run.metadata.get("trained_on")
+    if not isinstance(trained_on, list | tuple):
+        return
+    if seen := {judged.judgements.queries[number] for number in numbers.tolist()} & set(map(str, trained_on)):
+        what = f"scored on {counted(len(seen), 'query', 'queries')} that it was trained on: {examples(sorted(seen))}"
+        yield Notice("trained-on-queries", f"{what}; limit scoring to held-out queries with --split")
+
+
+def _undefined_notices(measures: Sequence[Measure], scores: Mapping[str, Floats], scored: Bools) -> Iterator[Notice]:
+    for measure in measures:
+        if undefined := int((np.isnan(scores[measure.name]) & scored).sum()):
+            why = f": {measure.definition.undefined}" if measure.definition.undefined else ""
+            what = f"{measure.name} is undefined for {counted(undefined, 'query', 'queries')}, left out of the mean"
+            yield Notice("undefined-scores", what + why, "note")

@@ -1,0 +1,162 @@
+"""The per-query scores of some runs, from which every table and test derives."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from irbench.core.arrays import Bools, Floats, Ints
+from irbench.core.errors import UsageError, suggest
+from irbench.core.judged_run import JudgedRun
+from irbench.core.notice import Notice
+from irbench.core.rules import Rules
+from irbench.core.run import Run
+from irbench.core.table import Table
+from irbench.evaluation.curves import Curves
+from irbench.evaluation.tables import means_table
+from irbench.formats.tables import to_html, to_text
+from irbench.measures.notation import parse_measure
+from irbench.measures.registry import Measure
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredRun:
+    """One run's scores by measure name, a value for each of the results' queries: NaN if undefined or not ``scored``.
+
+    ``judged`` is under the rules and spans all judged queries; ``numbers`` finds the results' queries in it.
+    ``ties`` holds the lowest and highest scores that any order of tied documents gives, where that was asked for.
+    """
+
+    run: Run
+    judged: JudgedRun
+    numbers: Ints
+    scored: Bools
+    scores: Mapping[str, Floats]
+    mean: Mapping[str, float]
+    notices: tuple[Notice, ...]
+    ties: Mapping[str, tuple[Floats, Floats]]
+
+    @property
+    def name(self) -> str:
+        return self.run.name
+
+    @cached_property
+    def curves(self) -> Curves:
+        return Curves(self.judged, self.numbers[self.scored])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Results:
+    """What ``evaluate`` returns. Measures go by their canonical names, and an undefined score is None."""
+
+    rules: Rules
+    queries: tuple[str, ...]
+    parsed_measures: tuple[Measure, ...]
+    scored_runs: tuple[ScoredRun, ...]
+    source_notices: tuple[Notice, ...] = field(default=())
+
+    @property
+    def runs(self) -> tuple[str, ...]:
+        return tuple(run.name for run in self.scored_runs)
+
+    @property
+    def measures(self) -> tuple[str, ...]:
+        return tuple(measure.name for measure in self.parsed_measures)
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        return (*self.source_notices, *(notice for run in self.scored_runs for notice in run.notices))
+
+    @property
+    def warnings(self) -> list[str]:
+        """Why a number may mislead."""
+        return [str(notice) for notice in self.notices if notice.level == "warning"]
+
+    @property
+    def notes(self) -> list[str]:
+        return [str(notice) for notice in self.notices if notice.level == "note"]
+
+    @cached_property
+    def mean(self) -> dict[str, dict[str, float | None]]:
+        """``mean[run][measure]``."""
+        return {run.name: {name: _defined(value) for name, value in run.mean.items()} for run in self.scored_runs}
+
+    @cached_property
+    def per_query(self) -> dict[str, dict[str, dict[str, float | None]]]:
+        """``per_query[run][query][measure]``, for the queries that the run was scored on."""
+        return {run.name: self._by_query(run) for run in self.scored_runs}
+
+    def matrix(self, measure: str) -> Floats:
+        """A row per query and a column per run; NaN where undefined or skipped. Any spelling of the measure will do."""
+        name = measure if measure in self.measures else parse_measure(measure).name
+        if name not in self.measures:
+            raise UsageError(f"These results have no measure {measure}", suggest(name, self.measures))
+        return np.column_stack([run.scores[name] for run in self.scored_runs])
+
+    def to_polars(self, per_query: bool = False) -> pl.DataFrame:
+        """A row per run, or per run and query, and a column per measure."""
+        if not per_query:
+            means = {name: [run.mean[name] for run in self.scored_runs] for name in self.measures}
+            return pl.DataFrame({"run": self.runs, **means}).fill_nan(None)
+        frames = [
+            pl.DataFrame({"run": run.name, "query": self.queries, **run.scores}).filter(pl.Series(run.scored))
+            for run in self.scored_runs
+        ]
+        return pl.concat(frames).fill_nan(None)
+
+    def to_pandas(self, per_query: bool = False) -> Any:
+        """As ``to_polars``; needs pandas."""
+        import pandas
+
+        frame = pandas.DataFrame(self.to_polars(per_query).to_dict(as_series=False))
+        return frame.astype(dict.fromkeys(self.measures, float))
+
+    def to_json(self, per_query: bool = False, curves: bool = False) -> dict[str, Any]:
+        """What ``irbench eval --format json`` prints."""
+        runs = []
+        for run in self.scored_runs:
+            entry: dict[str, Any] = {"name": run.name, "queries": int(run.scored.sum()), "mean": self.mean[run.name]}
+            if per_query:
+                entry["per_query"] = self.per_query[run.name]
+            if run.ties:
+                entry["ties"] = self._ties_json(run, per_query)
+            if curves:
+                entry["curves"] = run.curves.to_json()
+            runs.append(entry)
+        return {"rules": self.rules.to_json(), "runs": runs, "warnings": self.warnings, "notes": self.notes}
+
+    def __repr__(self) -> str:
+        return to_text(self._table()).rstrip("\n")
+
+    def _repr_html_(self) -> str:
+        return to_html(self._table())
+
+    def _table(self) -> Table:
+        table = means_table(self)
+        return Table(table.columns, table.rows, notes=[*table.notes, *(f"Warning: {text}" for text in self.warnings)])
+
+    def _by_query(self, run: ScoredRun) -> dict[str, dict[str, float | None]]:
+        rows = np.column_stack(list(run.scores.values())).tolist()
+        return {
+            query: dict(zip(run.scores, map(_defined, row), strict=True))
+            for query, row, scored in zip(self.queries, rows, run.scored, strict=True)
+            if scored
+        }
+
+    def _ties_json(self, run: ScoredRun, per_query: bool) -> dict[str, Any]:
+        bounded = [measure for measure in self.parsed_measures if measure.name in run.ties]
+        ties: dict[str, Any] = {"mean": {m.name: [_defined(m.aggregate(b)) for b in run.ties[m.name]] for m in bounded}}
+        if per_query:
+            ties["per_query"] = {
+                self.queries[row]: {name: [_defined(bound[row]) for bound in pair] for name, pair in run.ties.items()}
+                for row in np.flatnonzero(run.scored)
+            }
+        return ties
+
+
+def _defined(value: float) -> float | None:
+    return None if math.isnan(value) else float(value)

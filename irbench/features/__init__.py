@@ -1,0 +1,1 @@
+"""Profiling, cleaning, splits, cross-validation and query by example."""

@@ -1,0 +1,1 @@
+"""The registry, the notation, and one file per family of measures."""

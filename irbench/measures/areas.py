@@ -1,0 +1,68 @@
+"""Areas under the PR and ROC curves, with tied scores as one threshold."""
+
+from typing import Literal
+
+import numpy as np
+
+from irbench.core.arrays import changes
+from irbench.core.errors import UsageError
+from irbench.core.judged_run import JudgedRun
+from irbench.core.thresholds import Thresholds
+from irbench.measures.registry import Scores, measure
+
+
+@measure("AUCPR")
+def area_under_pr(
+    run: JudgedRun, cutoff: int | None = None, interp: Literal["step", "davis-goadrich"] = "step"
+) -> Scores:
+    """The step sum under the PR curve, with recall over all relevant documents. Without ties it equals AP."""
+    thresholds = pr_thresholds(run.top(cutoff))
+    return thresholds.area_pr() if interp == "step" else thresholds.area_pr_davis_goadrich()
+
+
+@measure("AUCROC", undefined="it needs a relevant and a non-relevant document; --collection-size supplies the latter")
+def area_under_roc(run: JudgedRun, cutoff: int | None = None) -> Scores:
+    """The chance that a relevant document outranks a non-relevant one. Those not retrieved tie for last place."""
+    return roc_thresholds(run.top(cutoff)).area_roc()
+
+
+def pr_thresholds(run: JudgedRun) -> Thresholds:
+    """Every retrieved document that is not relevant is a false positive."""
+    return _thresholds(run, run.retrieved - run.relevant_retrieved)
+
+
+def roc_thresholds(run: JudgedRun) -> Thresholds:
+    """Over the query's judged documents, or the whole collection if its size is known."""
+    size = run.rules.collection_size
+    if size is None:
+        return _thresholds(run.condensed(), run.nonrelevant_total)
+    known = run.retrieved + run.relevant_total - run.relevant_retrieved
+    if known.max() > size:
+        query = run.judgements.queries[known.argmax()]
+        message = (
+            f"Query {query} has {known.max():.0f} retrieved or relevant documents, more than the collection's {size}"
+        )
+        raise UsageError(message, "Correct --collection-size.")
+    return _thresholds(run, size - run.relevant_total)
+
+
+def _thresholds(run: JudgedRun, negatives: Scores) -> Thresholds:
+    starts = np.flatnonzero(changes(run.query, run.tie_first))
+    ends = starts + np.diff(starts, append=len(run.rank)) - 1
+    tp = run.relevant_so_far[ends]
+    new_tp = tp - run.relevant_so_far[starts] + run.relevant[starts]
+    new_fp = run.tie_last[starts] - run.tie_first[starts] + 1 - new_tp
+    # A last threshold for each query takes in the unjudged documents below its last hit.
+    curve, nothing = np.concatenate((run.query[starts], np.arange(len(run)))), np.zeros(len(run), dtype=np.int64)
+    found = run.relevant_retrieved.astype(np.int64)
+    order = np.argsort(curve, stable=True)
+    return Thresholds(
+        curve=curve[order],
+        score=np.concatenate((run.score[starts], np.full(len(run), np.nan)))[order],
+        tp=np.concatenate((tp, found))[order],
+        fp=np.concatenate((run.tie_last[starts] - tp, run.retrieved - found))[order],
+        new_tp=np.concatenate((new_tp, nothing))[order],
+        new_fp=np.concatenate((new_fp, nothing))[order],
+        positives=run.relevant_total,
+        negatives=negatives,
+    )

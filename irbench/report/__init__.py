@@ -1,0 +1,1 @@
+"""Pages: the only package that imports jinja2."""

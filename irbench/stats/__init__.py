@@ -1,0 +1,1 @@
+"""Significance tests, corrections, intervals and rank correlation."""
