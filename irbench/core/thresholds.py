@@ -48,7 +48,7 @@ class Thresholds:
 
     def area_pr(self) -> Floats:
         """The step sum; zero with no positives."""
-        return ratio(self._sum(self.new_tp * self.tp / (self.tp + self.fp)), self.positives)
+        return ratio(self._sum(self.new_tp * ratio(self.tp, self.tp + self.fp)), self.positives)
 
     def area_pr_davis_goadrich(self) -> Floats:
         """The step sum with a step for each positive, false positives growing evenly within a threshold."""

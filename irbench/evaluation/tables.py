@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -26,6 +27,13 @@ def means_table(results: "Results") -> Table:
             row.append(Cell(_shown(measure, mean), bold=name in best and math.isclose(mean, best[name], rel_tol=1e-12)))
         rows.append(row)
     return Table(["run", *_column_names(results)], rows, notes=[_method(results)])
+
+
+def leaderboard_table(results: "Results") -> Table:
+    """The means, best first by the first measure."""
+    first = results.parsed_measures[0]
+    order = sorted(results.scored_runs, key=lambda run: run.mean[first.name], reverse=first.higher_is_better)
+    return means_table(replace(results, scored_runs=tuple(order)))
 
 
 def per_query_table(results: "Results") -> Table:

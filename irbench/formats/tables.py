@@ -40,7 +40,7 @@ def display(value: Value, digits: int = 4) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return f"{value:.1e}" if 1e-12 < abs(value) < 0.5 * 10**-digits else f"{value:z.{digits}f}"
+        return f"{value:.1e}" if 0 < abs(value) < 0.5 * 10**-digits else f"{value:z.{digits}f}"
     return printable(str(value))
 
 

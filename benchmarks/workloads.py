@@ -1,0 +1,91 @@
+"""Generated runs and judgements. The same seed gives the same files, and files that exist are kept."""
+
+import gzip
+import shutil
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+DEPTH = 1000
+COLLECTION = 8_841_823  # MS MARCO's passages, so that ids are as long as in its runs.
+BATCH = 500
+
+
+def _documents(first_query: int, queries: int) -> np.ndarray:
+    """Distinct candidates for each query, the same for every run."""
+    gaps = np.random.default_rng([0, first_query]).integers(1, 2 * COLLECTION // (2 * DEPTH), (queries, 2 * DEPTH))
+    return np.random.default_rng([1, first_query]).permuted(gaps.cumsum(axis=1), axis=1)
+
+
+def _batches(queries: int):
+    for first in range(0, queries, BATCH):
+        count = min(BATCH, queries - first)
+        yield first, 100_000 + 7 * np.arange(first, first + count), _documents(first, count)
+
+
+def _written(path: Path, write) -> Path:
+    if not path.exists():
+        partial = path.with_name(path.name + ".partial")
+        with partial.open("wb") as file:
+            write(file)
+        partial.rename(path)
+    return path
+
+
+def qrels(folder: Path, queries: int, judged: int) -> Path:
+    """The first ``judged`` candidates of each query, graded 0 to 3."""
+
+    def write(file):
+        for first, ids, docs in _batches(queries):
+            grades = np.random.default_rng([2, first]).choice(4, (len(ids), judged), p=[0.55, 0.25, 0.12, 0.08])
+            grades[:, 0] = np.maximum(grades[:, 0], 1)
+            frame = {"query": ids.repeat(judged), "zero": 0, "doc": docs[:, :judged].ravel(), "grade": grades.ravel()}
+            pl.DataFrame(frame).write_csv(file, separator=" ", include_header=False)
+
+    return _written(folder / f"qrels-{queries}x{judged}.txt", write)
+
+
+def run(folder: Path, queries: int, seed: int = 0) -> Path:
+    """Scores have four decimals, so that about 2% of lines tie and 32-bit peers see the same ties."""
+
+    def write(file):
+        for first, ids, docs in _batches(queries):
+            noise = np.random.default_rng([3, seed, first]).normal(15, 2, docs.shape)
+            scores = (noise + 4 / (1 + np.arange(docs.shape[1]) / 20)).round(4)
+            order = np.argsort(-scores, axis=1)[:, :DEPTH]
+            frame = {
+                "query": ids.repeat(DEPTH),
+                "q0": "Q0",
+                "doc": np.take_along_axis(docs, order, axis=1).ravel(),
+                "rank": np.tile(np.arange(1, DEPTH + 1), len(ids)),
+                "score": np.take_along_axis(scores, order, axis=1).ravel(),
+                "tag": "system",
+            }
+            pl.DataFrame(frame).write_csv(file, separator=" ", include_header=False, float_precision=4)
+
+    return _written(folder / f"run-{queries}-{seed}.txt", write)
+
+
+def _shuffled(text: bytes) -> bytes:
+    lines = text.splitlines(keepends=True)
+    return b"".join(lines[place] for place in np.random.default_rng(0).permutation(len(lines)).tolist())
+
+
+SPELLINGS = {
+    "tabs": lambda text: text.replace(b" ", b"\t"),
+    "crlf": lambda text: text.replace(b"\n", b"\r\n"),
+    "gzip": lambda text: gzip.compress(text, 6),
+    "padded": lambda text: text.replace(b" Q0 ", b"   Q0  ").replace(b" system", b"\t system "),
+    "shuffled": _shuffled,
+}
+
+
+def respelled(path: Path, spelling: str) -> Path:
+    target = path.with_name(f"{path.stem}-{spelling}.txt" + ".gz" * (spelling == "gzip"))
+    return _written(target, lambda file: file.write(SPELLINGS[spelling](path.read_bytes())))
+
+
+def fresh(folder: Path) -> Path:
+    shutil.rmtree(folder, ignore_errors=True)
+    return folder

@@ -1,0 +1,109 @@
+"""What every command shares: help, exit statuses, streams and start-up."""
+
+import csv
+import io
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer
+
+import irbench
+from irbench.cli.main import build_app
+
+ROOT = Path(__file__).parents[2]
+HEAVY = ("numpy", "polars", "scipy", "pymongo")
+
+
+def leaves(command, path=()):
+    if not hasattr(command, "commands"):
+        return [(path, command)]
+    return [leaf for name, child in command.commands.items() for leaf in leaves(child, (*path, name))]
+
+
+each_command = pytest.mark.parametrize(
+    ("path", "command"),
+    [pytest.param(*leaf, id=" ".join(leaf[0])) for leaf in leaves(typer.main.get_command(build_app()))],
+)
+
+
+@pytest.fixture
+def files(write):
+    return write("qrels.txt", "1 0 a 1\n2 0 b 1\n"), write("=sum.run", "1 Q0 x 1 2 t\n1 Q0 a 2 1 t\n")
+
+
+@pytest.fixture(scope="module")
+def manual():
+    return "\n".join(path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")])
+
+
+def modules_after(code):
+    script = f"import sys\ntry:\n    {code}\nfinally:\n    print('\\n', *sys.modules)"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    return set(done.stdout.splitlines()[-1].split())
+
+
+@pytest.mark.parametrize("code", ["import irbench", "from irbench.cli.main import main; main(['--help'])"])
+def test_nothing_heavy_loads_before_it_is_needed(code):
+    assert modules_after(code).isdisjoint(HEAVY)
+
+
+def test_scoring_files_loads_no_database_statistics_or_pages(files):
+    loaded = modules_after(f"from irbench.cli.main import main; main({['eval', *map(str, files)]})")
+    assert "polars" in loaded
+    assert loaded.isdisjoint(["scipy", "pymongo", "jinja2", "pandas", "pyarrow"])
+
+
+@each_command
+def test_every_command_has_an_example_and_is_in_the_docs(path, command, manual):
+    name = " ".join(("irbench", *path))
+    assert name in " ".join(command.help.split())
+    assert name in manual
+
+
+@each_command
+def test_every_option_has_help_and_is_in_the_docs(path, command, manual):
+    options = [option for option in command.params if option.param_type_name == "option"]
+    assert [option.opts for option in options if not option.help] == []
+    assert [option.opts for option in options if not any(flag in manual for flag in option.opts)] == []
+
+
+@pytest.mark.parametrize("name", irbench.__all__)
+def test_every_public_name_loads_and_is_documented(name, manual):
+    assert getattr(irbench, name).__doc__
+    assert f"`{name}" in manual or f"irbench.{name}" in manual
+
+
+def test_results_go_to_standard_output_and_warnings_to_standard_error(cli, files):
+    outcome = cli("eval", *files, "-m", "RR", "--format", "csv")
+    assert list(csv.reader(io.StringIO(outcome.out))) == [["run", "RR"], ["'=sum", "0.25"]]
+    assert outcome.err.startswith("warning: =sum: 1 judged query missing")
+
+
+@pytest.mark.parametrize("output", ["table", "json", "csv", "tsv", "markdown", "latex"])
+def test_every_format_shows_queries_and_curves(cli, files, output):
+    assert "0.5" in cli("eval", *files, "-m", "RR", "--per-query", "--format", output).out
+    assert "0.99" in cli("eval", *files, "--curves", "--format", output).out
+
+
+@pytest.mark.parametrize(
+    "wrong", [["-m", "nDGC@10"], ["--order", "size"], ["--depth", "0"], ["--depth", "5", "--no-depth"], ["--nope"]]
+)
+def test_wrong_usage_exits_with_2(cli, files, wrong):
+    outcome = cli("eval", *files, *wrong)
+    assert (outcome.status, outcome.out) == (2, "")
+
+
+def test_a_missing_file_exits_with_1_and_is_named(cli, files):
+    outcome = cli("eval", files[0], "absent.run")
+    assert outcome.status == 1
+    assert "absent.run" in outcome.err
+
+
+def test_a_closed_pipe_is_no_traceback(files):
+    command = [sys.executable, "-m", "irbench", "eval", *files, "--missing", "skip"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        process.stdout.close()
+        errors = process.stderr.read()
+    assert "Error" not in errors
