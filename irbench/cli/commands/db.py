@@ -1,0 +1,105 @@
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from irbench.cli.options import DbOption
+from irbench.cli.output import FormatOption, say, show, show_table
+from irbench.core.errors import StoreError, counted
+from irbench.core.table import Table
+
+command = typer.Typer(help="Look after the MongoDB server.\n\nExample: `irbench db status`")
+
+
+@command.command()
+def status(db: DbOption = None, output: FormatOption = "table") -> None:
+    """Show whether the server runs, its version and its size. Starts nothing.
+
+    Example: `irbench db status --format json`
+    """
+    from irbench.store.control import server_status
+
+    facts = asdict(server_status(db))
+    state = "running" if facts["running"] else "stopped"
+    rows = [("state", state), *((name, value) for name, value in facts.items() if name != "running")]
+    shown = [(name, _in_words(value)) for name, value in rows if value is not None]
+    show(output, lambda: [Table(("property", "value"), shown)], lambda: facts)
+
+
+def _in_words(value: object) -> str:
+    return ("yes" if value else "no") if isinstance(value, bool) else str(value)
+
+
+@command.command()
+def start(db: DbOption = None) -> None:
+    """Start the private server and keep it up, for mongosh and notebooks, until `db stop`. Prints its URI.
+
+    Example: `mongosh "$(irbench db start)"`
+    """
+    from irbench.store.control import start_server
+
+    server = start_server(db)
+    say(f"MongoDB {server.version} is running on {server.folder}, until `irbench db stop`")
+    typer.echo(server.uri)
+
+
+@command.command()
+def stop(
+    db: DbOption = None,
+    force: Annotated[bool, typer.Option("--force", help="Stop it even while other commands are using it.")] = False,
+) -> None:
+    """Stop the private server. If other commands are using it, it stops when the last of them ends.
+
+    Example: `irbench db stop`
+    """
+    from irbench.store.control import stop_server
+
+    server = stop_server(db, force=force)
+    if server.running:
+        say(f"The server of {server.folder} is in use, and stops when its last client leaves (--force stops it now)")
+    else:
+        say(f"The server of {server.folder} is stopped")
+
+
+@command.command()
+def uri(db: DbOption = None) -> None:
+    """Print the running server's address.
+
+    Example: `mongosh "$(irbench db uri)"`
+    """
+    from irbench.store.control import server_uri
+
+    typer.echo(server_uri(db))
+
+
+@command.command()
+def check(db: DbOption = None, output: FormatOption = "table") -> None:
+    """Read everything back and verify its fingerprints. Exits with 1 if anything is damaged.
+
+    Example: `irbench db check`
+    """
+    from irbench.store.store import connect
+
+    with connect(db) as store:
+        problems = store.check()
+    if problems or output != "table":
+        rows = [(problem.campaign, problem.item, problem.message) for problem in problems]
+        show_table(output, Table(("campaign", "item", "problem"), rows), "problems")
+    if problems:
+        remedy = "Import the damaged items again with --replace, or restore an export."
+        raise StoreError(f"The store has {counted(len(problems), 'problem')}", remedy)
+    say("The store is sound")
+
+
+@command.command()
+def gc(db: DbOption = None, output: FormatOption = "table") -> None:
+    """Free what interrupted writes left behind. Safe while others are reading and writing.
+
+    Example: `irbench db gc`
+    """
+    from irbench.store.store import connect
+
+    with connect(db) as store:
+        freed = store.gc()
+    table = Table(("items freed", "documents freed"), [(freed.items, freed.documents)])
+    show(output, lambda: [table], lambda: {"items": freed.items, "documents": freed.documents})

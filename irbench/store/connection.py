@@ -1,0 +1,185 @@
+"""Opening the database that ``--db`` names, and turning the driver's errors into ours."""
+
+import atexit
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+from urllib.parse import parse_qsl, unquote
+
+from pymongo import MongoClient, errors
+from pymongo.database import Database
+
+from irbench.core.errors import StoreError, UsageError
+from irbench.store.address import Address, resolve, without_secrets
+
+if TYPE_CHECKING:
+    from irbench.store.server.private import Lease
+
+Client = MongoClient[dict[str, Any]]
+
+OLDEST_WIRE_VERSION = 21  # MongoDB 7.0
+_REACH_SECONDS = 4
+# Once a replica set has been reached, an election must be given time to end.
+_FAILOVER_SECONDS = 30
+_UNAUTHORIZED, _AUTHENTICATION_FAILED, _ATLAS_REFUSED, _OUT_OF_DISK = 13, 18, 8000, 14031
+
+_open: list["Connection"] = []
+
+
+class Connection:
+    """A client, with its share in a private server if it has one. It closes itself when the process ends.
+
+    ``uri`` may hold a password, and is for workers; ``label`` is safe to show.
+    """
+
+    def __init__(self, client: Client, uri: str, label: str, lease: "Lease | None" = None) -> None:
+        self.client = client
+        self.database: Database[dict[str, Any]] = client.get_default_database("irbench")
+        self.uri = uri
+        self.label = label
+        self.lease = lease
+        _open.append(self)
+        atexit.register(self.close)
+
+    def close(self) -> None:
+        if self not in _open:
+            return
+        _open.remove(self)
+        atexit.unregister(self.close)
+        try:
+            self.client.close()
+        finally:
+            if self.lease:
+                self.lease.release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Connection({self.label!r})"
+
+
+def open_database(db: Address = None) -> Connection:
+    """Connect to a URI, or to a folder's private server, which starts if need be. The default is IRBENCH_DB."""
+    address = resolve(db)
+    return _open_private(address) if isinstance(address, Path) else _open_uri(address)
+
+
+def _open_private(folder: Path) -> Connection:
+    from irbench.store.server.private import Lease
+
+    lease = Lease(folder)
+    try:
+        # Polling spares the server a waiting request, which would hold up its shutdown.
+        client: Client = MongoClient(
+            lease.uri,
+            directConnection=True,
+            journal=True,
+            serverMonitoringMode="poll",
+            serverSelectionTimeoutMS=_REACH_SECONDS * 1000,
+            appname="irbench",
+        )
+        return Connection(client, lease.uri, str(folder), lease)
+    except BaseException:
+        lease.release()
+        raise
+
+
+def _open_uri(uri: str) -> Connection:
+    label = without_secrets(uri)
+    with _client(uri, _REACH_SECONDS) as scout:
+        try:
+            hello = scout.admin.command("hello")
+        except errors.ConnectionFailure as error:
+            servers = scout.topology_description.server_descriptions().values()
+            electing = next((server for server in servers if server.replica_set_name), None)
+            if electing is None:
+                remedy = "Check the address, the network and that the server is running."
+                raise StoreError(f"MongoDB cannot be reached at {label}: {_reason(error, uri)}", remedy) from None
+            hello = {"maxWireVersion": electing.max_wire_version, "setName": electing.replica_set_name}
+        except errors.PyMongoError as error:
+            raise _translated(error, uri) from None
+    if hello["maxWireVersion"] < OLDEST_WIRE_VERSION:
+        raise StoreError(f"The server at {label} is older than MongoDB 7.0", "Upgrade it, or give --db a folder.")
+    fails_over = "setName" in hello or hello.get("msg") == "isdbgrid"
+    return Connection(_client(uri, _FAILOVER_SECONDS if fails_over else _REACH_SECONDS), uri, label)
+
+
+def _client(uri: str, patience: int) -> Client:
+    """Options in the URI win. By default, a write is acknowledged once it would survive a crash or an election."""
+    named = {name.lower() for name, _ in parse_qsl(uri.partition("?")[2].replace(";", "&"))}
+    defaults: dict[str, Any] = {
+        "serverSelectionTimeoutMS": patience * 1000,
+        "connectTimeoutMS": patience * 1000,
+        "appname": "irbench",
+        **({} if "w" in named else {"w": "majority", "journal": True}),
+    }
+    try:
+        with warnings.catch_warnings():
+            # The driver only warns of a misspelt option, and may quote a password as it does.
+            warnings.simplefilter("error", UserWarning)
+            return MongoClient(uri, **{name: value for name, value in defaults.items() if name.lower() not in named})
+    except (errors.PyMongoError, ValueError, TypeError, OSError, UserWarning) as error:
+        escape = "Percent-encode any : / ? # [ ] @ % in the user name and password."
+        if re.search(r"[:/?#\[\]@ ]|%(?![0-9a-fA-F]{2})", _password(uri)):
+            raise UsageError("The MongoDB URI is malformed", escape) from None
+        remedy = "The form is mongodb://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE."
+        raise UsageError(f"The MongoDB URI cannot be used: {_reason(error, uri)}", remedy) from None
+
+
+@contextmanager
+def translated_errors() -> Iterator[None]:
+    """Turn the driver's errors into a ``StoreError`` that shows no password. It also serves as a decorator."""
+    try:
+        yield
+    except errors.PyMongoError as error:
+        raise _translated(error, *(connection.uri for connection in _open)) from None
+
+
+def _translated(error: errors.PyMongoError, *uris: str) -> StoreError:
+    reason = _reason(error, *uris)
+    code = getattr(error, "code", None)
+    if code == _AUTHENTICATION_FAILED or (code == _ATLAS_REFUSED and "auth" in reason.lower()):
+        remedy = "Check them in the URI, and add ?authSource=admin if the user belongs to that database."
+        return StoreError("MongoDB refused the user name or password", remedy)
+    if code == _UNAUTHORIZED:
+        remedy = "Put a user in the URI who has the role read to evaluate and report, or readWrite to change anything."
+        return StoreError(f"MongoDB does not allow this: {reason.partition(' to execute')[0]}", remedy)
+    if code == _OUT_OF_DISK or "No space left" in reason:
+        return StoreError("The server's disk is full", "Free some space and run the command again; nothing is lost.")
+    if isinstance(error, errors.ConnectionFailure) or error.has_error_label("RetryableWriteError"):
+        for connection in _open:
+            if connection.lease and (lost := _why_lost(connection.lease, str(error))):
+                return lost
+        remedy = "Run the command again once the server is back; what was reported as stored is safe."
+        return StoreError(f"The connection to MongoDB was lost: {reason}", remedy)
+    return StoreError(f"MongoDB reported an error: {reason}")
+
+
+def _why_lost(lease: "Lease", complaint: str) -> StoreError | None:
+    socket = unquote(lease.uri).rpartition("/")[0].rpartition("/")[2]
+    return lease.why_lost() if socket in complaint else None
+
+
+def _password(uri: str) -> str:
+    found = re.search(r"://[^:/]*:(.*)@", uri, re.DOTALL)
+    return found[1] if found else ""
+
+
+def _reason(error: Exception, *uris: str) -> str:
+    """The driver's own words, less its dump of settings and any secret."""
+    details = getattr(error, "details", None)
+    if isinstance(error, errors.BulkWriteError):
+        details = next(iter(error.details["writeErrors"] or error.details["writeConcernErrors"]), None)
+    text = str(details["errmsg"] if isinstance(details, dict) and "errmsg" in details else error)
+    text = re.split(r", Timeout: |, full error: ", re.sub(r" \(configured timeouts: [^)]*\)", "", text))[0]
+    for password in filter(None, map(_password, uris)):
+        for spelling in (password, unquote(password)):
+            text = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", "***", text)
+    return without_secrets(text)[:500]

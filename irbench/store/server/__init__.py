@@ -1,0 +1,1 @@
+"""The private mongod that serves a folder. Nothing here imports pymongo, so it can start while that loads."""

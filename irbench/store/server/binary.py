@@ -1,0 +1,134 @@
+"""Finding a mongod of the right series, or fetching one."""
+
+import logging
+import os
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from irbench.core.errors import StoreError
+from irbench.core.progress import task
+from irbench.store.address import without_secrets
+from irbench.store.server import locks
+from irbench.store.server.diagnosis import failure
+
+# Version 8's allocator crashes on Linux kernels 6.19 to 7.0.13 (SERVER-121912).
+PINNED_SERIES = "7.0"
+_COMPLETE = "irbench-version"
+_PROBE_SECONDS = 60
+
+_log = logging.getLogger("irbench")
+
+
+@dataclass(frozen=True)
+class Binary:
+    path: Path
+    version: str
+
+    @property
+    def series(self) -> str:
+        return ".".join(self.version.split(".")[:2])
+
+
+def find_mongod(series: str = PINNED_SERIES, *, trust_cache: bool = True) -> Binary:
+    """The first of this series among IRBENCH_MONGOD, the cache and PATH; failing those, a new download."""
+    if chosen := os.environ.get("IRBENCH_MONGOD"):
+        try:
+            binary = probe(Path(shutil.which(chosen) or chosen).expanduser().absolute())
+        except StoreError as error:
+            remedy = f"Point IRBENCH_MONGOD at a working mongod {series}, or unset it to have one fetched."
+            raise StoreError(f"IRBENCH_MONGOD is unusable. {error.message}", remedy) from None
+        if binary.series == series:
+            return binary
+        _log.warning("note: IRBENCH_MONGOD is MongoDB %s, and is not used: this store needs %s", binary.version, series)
+    return _in_cache(series, trust_cache) or _working(shutil.which("mongod"), series) or _fetched(series)
+
+
+def probe(path: Path) -> Binary:
+    """Ask a program for its version, which also shows that it runs."""
+    try:
+        done = subprocess.run(
+            [path, "--version"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=_PROBE_SECONDS,
+        )
+    except OSError as error:
+        raise StoreError(f"{path} cannot be run: {error.strerror}") from None
+    except subprocess.TimeoutExpired:
+        raise StoreError(f"{path} did not tell its version within {_PROBE_SECONDS} seconds") from None
+    if done.returncode:
+        raise failure(f"{path} cannot be run", done.returncode, done.stdout + done.stderr)
+    if found := re.search(r"db version v(\d+\.\d+\S*)", done.stdout):
+        return Binary(path, found[1])
+    raise StoreError(f"{path} is not a mongod")
+
+
+def _working(path: str | Path | None, series: str) -> Binary | None:
+    try:
+        binary = probe(Path(path).absolute()) if path else None
+    except StoreError:
+        return None
+    return binary if binary and binary.series == series else None
+
+
+def _prefix(series: str) -> Path:
+    from platformdirs import user_cache_path
+
+    cache = Path(os.environ.get("IRBENCH_CACHE") or user_cache_path("irbench")).expanduser().absolute()
+    return cache / f"mongodb-{series}-{sys.platform}-{os.uname().machine}"
+
+
+def _in_cache(series: str, trusted: bool) -> Binary | None:
+    path = _prefix(series) / "bin" / "mongod"
+    try:
+        binary = Binary(path, (_prefix(series) / _COMPLETE).read_text(errors="replace").strip())
+    except OSError:
+        return None
+    if binary.series != series:
+        return None
+    return binary if trusted and os.access(path, os.X_OK) else _working(path, series)
+
+
+def _fetched(series: str) -> Binary:
+    prefix = _prefix(series)
+    try:
+        prefix.parent.mkdir(parents=True, exist_ok=True)
+        with task(f"Fetching MongoDB {series}"), locks.holding(prefix.with_name(f"{prefix.name}.lock")) as lock:
+            return _in_cache(series, trusted=False) or _download(series, prefix, lock)
+    except OSError as error:
+        remedy = "Set IRBENCH_CACHE to a writable folder with 500 MB free."
+        raise StoreError(f"MongoDB cannot be installed in {prefix.parent}: {error.strerror}", remedy) from None
+
+
+def _download(series: str, prefix: Path, lock: int) -> Binary:
+    channel = os.environ.get("IRBENCH_CONDA_CHANNEL") or "conda-forge"
+    shown = without_secrets(channel)
+    _log.warning("Fetching MongoDB %s from %s into %s (about 100 MB, once)", series, shown, prefix.parent)
+    shutil.rmtree(prefix, ignore_errors=True)
+    # The child shares the lock: should this process be killed, the next one waits for the child to end.
+    done = subprocess.run(
+        [sys.executable, "-P", "-m", "irbench.store.server.download", channel, series, prefix],
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        pass_fds=[lock],
+    )
+    if done.returncode:
+        shutil.rmtree(prefix, ignore_errors=True)
+        reason = without_secrets(done.stderr.strip().rpartition("\n")[2]) or f"exit code {done.returncode}"
+        raise StoreError(
+            f"MongoDB {series} could not be fetched from {shown}: {reason}",
+            f"Check the network and try again, or set IRBENCH_MONGOD to a mongod {series}, "
+            "or give --db a mongodb:// URI.",
+        )
+    binary = probe(prefix / "bin" / "mongod")
+    (prefix / _COMPLETE).write_text(binary.version)
+    return binary

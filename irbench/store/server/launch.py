@@ -1,0 +1,135 @@
+"""Starting a folder's mongod."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from irbench.core.errors import StoreError
+from irbench.core.progress import task
+from irbench.store.server import locks
+from irbench.store.server.binary import PINNED_SERIES, Binary, find_mongod
+from irbench.store.server.diagnosis import failure
+from irbench.store.server.folder import POLL_SECONDS, Folder, answers, read_json, whereabouts, write_json
+
+START_SECONDS = 300
+_FORMAT = 1
+_OPTIONS = (
+    "--nounixsocket",
+    "--quiet",
+    "--slowms=600000",
+    "--wiredTigerCacheSizeGB=0.5",
+    "--setParameter=diagnosticDataCollectionEnabled=false",
+    # Every start scans the journal, which by default is preallocated in three files of 100 MB.
+    "--wiredTigerEngineConfigString=log=(file_max=8MB,prealloc=false)",
+)
+
+
+def launch(folder: Folder) -> None:
+    """Start the mongod and wait until it answers. The caller holds the gate, and has seen that none runs."""
+    series = recorded_series(folder)
+    binary = find_mongod(series)
+    try:
+        _run(folder, binary)
+    except StoreError:
+        # The cached binary is checked only now, since running it once more would slow every start.
+        checked = _fingerprint(binary)
+        binary = find_mongod(series, trust_cache=False)
+        if _fingerprint(binary) == checked:
+            raise
+        _run(folder, binary)
+
+
+def recorded_series(folder: Folder) -> str:
+    record = read_json(folder.record)
+    if record.get("format", _FORMAT) != _FORMAT:
+        raise StoreError(f"A newer irbench made {folder.path}", "Upgrade irbench; the folder is untouched.")
+    series = str(record.get("series", ""))
+    if series.replace(".", "", 1).isdecimal():
+        return series
+    if (folder.data / "WiredTiger").exists() and not folder.record.exists() and not folder.log.exists():
+        raise StoreError(
+            f"{folder.data} holds a database that irbench did not make",
+            "Give --db another folder, or the URI of a server that runs on that one.",
+        )
+    return PINNED_SERIES
+
+
+def _fingerprint(binary: Binary) -> tuple[Path, int]:
+    return binary.path, binary.path.stat().st_ctime_ns
+
+
+def _run(folder: Folder, binary: Binary) -> None:
+    record = {"format": _FORMAT, "series": binary.series, "version": binary.version}
+    if read_json(folder.record) != record:
+        write_json(folder.record, record, durable=True)
+    folder.data.mkdir(mode=0o700, exist_ok=True)
+    with suppress(FileNotFoundError):
+        folder.log.replace(folder.log.with_suffix(".log.1"))
+    folder.alive.touch()
+    folder.forget_server()
+    address = folder.socket_path()
+    folder.write_state(**whereabouts(), socket=str(address))
+    places = ("--dbpath", folder.data, "--bind_ip", address, "--pidfilepath", folder.pid_file)
+    try:
+        server = _spawn(folder, [binary.path, *places, *_OPTIONS])
+        start_keeper(folder)
+        _await(folder, server, address)
+    except StoreError:
+        folder.forget_server()
+        raise
+
+
+def _spawn(folder: Folder, command: Sequence[str | Path]) -> subprocess.Popen[bytes]:
+    alive = locks.acquire(folder.alive)
+    try:
+        with folder.log.open("ab") as log:
+            try:
+                return _detached(command, log.fileno(), pass_fds=[alive])
+            except OSError as error:
+                raise StoreError(f"{command[0]} cannot be run: {error.strerror}", "Install it again.") from None
+    finally:
+        os.close(alive)
+
+
+def _await(folder: Folder, server: subprocess.Popen[bytes], address: Path) -> None:
+    deadline = time.monotonic() + START_SECONDS
+    with task("Starting MongoDB"):
+        while not answers(address):
+            if server.returncode is not None:
+                what = f"MongoDB did not start on {folder.path}"
+                raise failure(what, server.returncode, folder.read_log(), folder.log)
+            if time.monotonic() > deadline:
+                raise too_slow(folder)
+            time.sleep(POLL_SECONDS)
+
+
+def too_slow(folder: Folder) -> StoreError:
+    remedy = f"Try again, or end it with `irbench db stop`. Its log is {folder.log}"
+    return StoreError(f"MongoDB has not come up on {folder.path} within {START_SECONDS} seconds", remedy)
+
+
+def start_keeper(folder: Folder) -> None:
+    """See keeper.py. It skips ``site``, to start in a few milliseconds, and ends when the mongod does."""
+    root = str(Path(__file__).parents[3])
+    program = "import sys; sys.path.append(sys.argv[1]); import irbench.store.server.keeper as k; k.keep(sys.argv[2])"
+    _detached([sys.executable, "-I", "-S", "-c", program, root, folder.path], subprocess.DEVNULL)
+
+
+def _detached(command: Sequence[str | Path], output: int, pass_fds: Sequence[int] = ()) -> subprocess.Popen[bytes]:
+    """A process that outlives this one, and that Ctrl-C at this terminal does not reach."""
+    process = subprocess.Popen(
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=output,
+        stderr=output,
+        cwd="/",
+        pass_fds=pass_fds,
+        start_new_session=True,
+    )
+    threading.Thread(target=process.wait, daemon=True).start()
+    return process
