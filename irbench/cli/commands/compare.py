@@ -1,0 +1,93 @@
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from irbench.cli.options import MeasureOption, SchedulerOption, SeedOption, SplitOption
+from irbench.cli.output import FormatOption, say, show, show_notices
+from irbench.cli.rule_options import RuleOptions
+from irbench.cli.source import SourceOptions
+from irbench.core.errors import UsageError
+from irbench.core.table import Table
+from irbench.formats.tables import display
+from irbench.stats.method import CORRECTIONS, TESTS
+
+if TYPE_CHECKING:
+    from irbench.stats.comparison import Comparison
+
+_MOST_PAIRS_SHOWN = 200
+
+
+def command(
+    source: SourceOptions,
+    rules: RuleOptions,
+    measures: MeasureOption = None,
+    baseline: Annotated[
+        str | None, typer.Option("--baseline", metavar="RUN", help="Test each run against this one, not all pairs.")
+    ] = None,
+    test: Annotated[str, typer.Option("--test", metavar="NAME", help=f"One of {', '.join(TESTS)}.")] = "t",
+    correction: Annotated[
+        str, typer.Option("--correction", metavar="NAME", help=f"One of {', '.join(CORRECTIONS)}.")
+    ] = "holm",
+    alpha: Annotated[float, typer.Option("--alpha", help="The significance level; intervals cover 1 − alpha.")] = 0.05,
+    resamples: Annotated[int, typer.Option("--resamples", help="Draws for the randomised tests.")] = 10_000,
+    seed: SeedOption = 0,
+    fail_if_worse: Annotated[
+        bool, typer.Option("--fail-if-worse", help="Exit with 1 if a run is significantly worse than the baseline.")
+    ] = False,
+    table: Annotated[
+        Literal["summary", "pairs", "leaderboard"] | None, typer.Option("--table", help="Print only this table.")
+    ] = None,
+    split: SplitOption = None,
+    scheduler: SchedulerOption = None,
+    output: FormatOption = "table",
+) -> None:
+    """Test which differences between runs are real.
+
+    Example: `irbench compare qrels.txt bm25.run dense.run -m nDCG@10 --baseline bm25`
+    """
+    from irbench.stats import tables
+    from irbench.stats.compare import compare
+
+    if fail_if_worse and baseline is None:
+        raise UsageError("--fail-if-worse needs a baseline", "Add --baseline RUN.")
+    with source.open(split=split, scheduler=scheduler) as opened:
+        if len(opened.runs) < 2:
+            raise UsageError("A comparison needs at least two runs", "Give another, or use `irbench eval` for one.")
+        comparison = compare(
+            opened,
+            None,
+            measures,
+            baseline=baseline,
+            test=test,
+            correction=correction,
+            alpha=alpha,
+            resamples=resamples,
+            seed=seed,
+            **rules.changes(),
+        )
+
+    def chosen_tables() -> Iterator[Table]:
+        build = {"summary": tables.summary_table, "pairs": tables.pairs_table, "leaderboard": tables.leaderboard_table}
+        if only := table or {"csv": "pairs", "tsv": "pairs", "latex": "summary"}.get(output):
+            yield build[only](comparison)
+            return
+        yield tables.summary_table(comparison)
+        if baseline is not None or len(comparison.pairs) <= _MOST_PAIRS_SHOWN:
+            yield tables.pairs_table(comparison)
+        else:
+            significant = sum(pair.significant for pair in comparison.pairs)
+            say(f"note: {significant:,} of {len(comparison.pairs):,} pairs differ; --table pairs lists them all")
+
+    show_notices(comparison.notices)
+    show(output, chosen_tables, comparison.to_json)
+    if fail_if_worse:
+        _exit_if_worse(comparison)
+
+
+def _exit_if_worse(comparison: "Comparison") -> None:
+    for pair in comparison.regressions:
+        figures = f"difference {display(pair.difference)}, adjusted p {display(pair.p_adjusted)}"
+        say(f"failed: {pair.a} is significantly worse than {pair.b} on {pair.measure} ({figures})")
+    if comparison.regressions:
+        raise typer.Exit(1)

@@ -1,0 +1,171 @@
+"""Which differences between runs are real."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from irbench.core.arrays import Floats
+from irbench.core.errors import UsageError, suggest
+from irbench.core.notice import Notice
+from irbench.core.run import Run
+from irbench.evaluation.evaluate import evaluate
+from irbench.evaluation.results import Results
+from irbench.evaluation.source import as_source
+from irbench.measures.notation import MeasuresLike, parse_measures
+from irbench.stats.cautions import pair_notices, too_few_resamples
+from irbench.stats.comparison import Comparison, Pair, Standing
+from irbench.stats.differences import tolerance_of
+from irbench.stats.method import Method
+from irbench.stats.pairs import PairMatrix, compare_pairs
+from irbench.stats.scales import Scale
+from irbench.stats.standings import mean_intervals, rank_intervals, ranks_of, top_group
+
+
+def compare(
+    qrels: Any,
+    runs: Any = None,
+    measures: MeasuresLike = None,
+    *,
+    baseline: str | None = None,
+    test: str = "t",
+    correction: str = "holm",
+    alpha: float = 0.05,
+    resamples: int = 10_000,
+    seed: int = 0,
+    queries: Iterable[str] | None = None,
+    **rules: Any,
+) -> Comparison:
+    """Test every pair of runs, or each run against ``baseline``, and rank the runs with intervals.
+
+    Takes what ``evaluate`` takes, or its ``Results`` in place of ``qrels``. ``test`` is t, randomisation, bootstrap,
+    wilcoxon, sign, tukey or randomised-tukey. ``correction`` is holm, bonferroni, bh or none; it applies within each
+    measure, and never to Tukey's tests.
+    """
+    method = Method(test, correction, alpha, resamples, seed)
+    if isinstance(qrels, Results):
+        if rules or queries is not None:
+            raise UsageError("These results are already scored", "Give the rules and queries to evaluate() instead.")
+        results = _narrowed(qrels, runs, measures)
+        base = _place_of(baseline, [scored.run for scored in results.scored_runs])
+    else:
+        source = as_source(qrels, runs)
+        base = _place_of(baseline, source.runs)
+        results = evaluate(source, None, measures, queries=queries, **rules)
+    pairs: list[Pair] = []
+    notices: list[Notice] = []
+    standings, detectable = {}, {}
+    for measure in results.parsed_measures:
+        scale, scores = Scale(measure), results.matrix(measure.name)
+        tested = scale.tested(scores)
+        # The top group must not depend on which run is the baseline, so it always comes from all pairs.
+        every = compare_pairs(tested, method)
+        asked = every if base is None else compare_pairs(tested, method, baseline=base)
+        pairs += _pairs(asked, scale, results.runs)
+        standings[measure.name] = tuple(_standings(results, tested, scale, every))
+        detectable[measure.name] = _detectable(asked, scale)
+        notices += pair_notices(measure.name, results.runs, scores, asked)
+        if not any(too_few_resamples(asked)):
+            notices += (
+                Notice("top-group-untested", f"the top group comes from all pairs: {notice.message}", "note")
+                for notice in too_few_resamples(every)
+            )
+    name = None if base is None else results.runs[base]
+    return Comparison(results, method, name, tuple(pairs), standings, detectable, tuple(dict.fromkeys(notices)))
+
+
+def _place_of(baseline: str | None, runs: Sequence[Run]) -> int | None:
+    """A baseline is one of the runs, by its name or by its file."""
+    if baseline is None:
+        return None
+    names = [run.name for run in runs]
+    if str(baseline) in names:
+        return names.index(str(baseline))
+    files = [Path(run.path).resolve() if run.path else None for run in runs]
+    if files.count(file := Path(str(baseline)).resolve()) == 1:
+        return files.index(file)
+    raise UsageError(f"The baseline {str(baseline)!r} is not among the runs", suggest(str(baseline), names))
+
+
+def _narrowed(results: Results, runs: Any, measures: MeasuresLike) -> Results:
+    by_name = dict(zip(results.runs, results.scored_runs, strict=True))
+    names = results.runs if runs is None else [runs] if isinstance(runs, str) else list(dict.fromkeys(runs))
+    if not names:
+        raise UsageError("There are no runs to compare", "Name at least two, or none for all.")
+    for name in names:
+        if name not in by_name:
+            raise UsageError(f"These results have no run named {name!r}", suggest(str(name), by_name))
+    chosen = results.parsed_measures if measures is None else parse_measures(measures)
+    return replace(results, parsed_measures=chosen, scored_runs=tuple(by_name[name] for name in names))
+
+
+def _pairs(matrix: PairMatrix, scale: Scale, runs: Sequence[str]) -> Iterator[Pair]:
+    difference, low, high = (
+        _optional(scale.gap(matrix.difference + shift, matrix.mean_of_b, matrix.queries))
+        for shift in (0, -matrix.margin, matrix.margin)
+    )
+    effect_size, p, adjusted = map(_optional, (matrix.effect_size, matrix.p, matrix.p_adjusted))
+    wins, losses = (side.tolist() for side in (matrix.above, matrix.below)[:: scale.direction])
+    queries, significant = matrix.queries.tolist(), matrix.significant.tolist()
+    lead = (matrix.lead * scale.direction * scale.has_best).tolist()
+    for n, (a, b) in enumerate(zip(matrix.a.tolist(), matrix.b.tolist(), strict=True)):
+        yield Pair(
+            measure=scale.measure.name,
+            a=runs[a],
+            b=runs[b],
+            difference=difference[n],
+            interval=_interval(low[n], high[n]),
+            effect_size=effect_size[n],
+            p=p[n],
+            p_adjusted=adjusted[n],
+            wins=wins[n],
+            ties=queries[n] - wins[n] - losses[n],
+            losses=losses[n],
+            queries=queries[n],
+            significant=significant[n],
+            winner=runs[a if lead[n] > 0 else b] if lead[n] else None,
+        )
+
+
+def _standings(results: Results, tested: Floats, scale: Scale, pairs: PairMatrix) -> Iterator[Standing]:
+    means = np.array([run.mean[scale.measure.name] for run in results.scored_runs])
+    queries = (~np.isnan(tested)).sum(axis=0)
+    bounds = scale.level(mean_intervals(tested, pairs.method.alpha), queries)
+    low, high = map(_optional, np.clip(bounds, *_limits(results.matrix(scale.measure.name), scale)))
+    ranks = ranks_of(np.nan_to_num(means * scale.direction, nan=np.nan), tolerance_of(means))
+    best, worst = ranks, ranks
+    if queries.max() > 1:
+        drawn = rank_intervals(tested * scale.direction, pairs.method, summed=scale.summed)
+        best, worst = np.minimum(drawn[0], ranks), np.maximum(drawn[1], ranks)
+    top = top_group(ranks, pairs, scale.direction) & scale.has_best
+    for n, (name, mean) in enumerate(zip(results.runs, _optional(means), strict=True)):
+        yield Standing(
+            run=name,
+            mean=mean,
+            interval=_interval(low[n], high[n]),
+            rank=None if mean is None else int(ranks[n]),
+            rank_interval=(int(best[n]), int(worst[n])) if queries[n] > 1 else None,
+            top_group=mean is not None and bool(top[n]),
+            queries=int(queries[n]),
+        )
+
+
+def _limits(scores: Floats, scale: Scale) -> tuple[float, float]:
+    """An interval stops at 0 if no score is below it, and likewise at 1 unless the scores are summed."""
+    return -math.inf if (scores < 0).any() else 0, math.inf if scale.summed or (scores > 1).any() else 1
+
+
+def _detectable(pairs: PairMatrix, scale: Scale) -> float | None:
+    gaps = scale.gap(pairs.detectable, pairs.mean_of_b, pairs.queries)
+    return None if np.isnan(gaps).all() else float(np.nanmedian(gaps))
+
+
+def _optional(values: Floats) -> list[float | None]:
+    return [None if math.isnan(value) else value for value in values.tolist()]
+
+
+def _interval(low: float | None, high: float | None) -> tuple[float, float] | None:
+    return None if low is None or high is None else (low, high)

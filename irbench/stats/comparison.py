@@ -1,0 +1,105 @@
+"""What ``compare`` returns. An undefined value is None."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from irbench.core.errors import UsageError
+from irbench.core.notice import Notice
+from irbench.evaluation.results import Results
+from irbench.formats.tables import to_html, to_text
+from irbench.stats.method import Method
+from irbench.stats.tables import summary_table
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two runs on one measure, over the ``queries`` that both were scored on.
+
+    ``difference`` is a minus b. ``wins`` counts the queries where a is better, which for some measures is lower.
+    ``winner`` names the better run if the difference is significant.
+    """
+
+    measure: str
+    a: str
+    b: str
+    difference: float | None
+    interval: tuple[float, float] | None
+    effect_size: float | None
+    p: float | None
+    p_adjusted: float | None
+    wins: int
+    ties: int
+    losses: int
+    queries: int
+    significant: bool
+    winner: str | None
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One run on one measure. ``top_group`` says that it cannot be told from the best."""
+
+    run: str
+    mean: float | None
+    interval: tuple[float, float] | None
+    rank: int | None
+    rank_interval: tuple[int, int] | None
+    top_group: bool
+    queries: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """``standings`` and ``detectable`` go by measure, and standings keep the order of the runs.
+
+    ``detectable`` is the smallest true difference that a paired t-test of a typical pair finds four times in five.
+    ``test_notices`` are those of ``notices`` that come from comparing, as opposed to scoring.
+    """
+
+    results: Results
+    method: Method
+    baseline: str | None
+    pairs: tuple[Pair, ...]
+    standings: Mapping[str, tuple[Standing, ...]]
+    detectable: Mapping[str, float | None]
+    test_notices: tuple[Notice, ...]
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        return (*self.results.notices, *self.test_notices)
+
+    @property
+    def warnings(self) -> list[str]:
+        return [str(notice) for notice in self.notices if notice.level == "warning"]
+
+    @cached_property
+    def regressions(self) -> tuple[Pair, ...]:
+        """The pairs in which a run is significantly worse than the baseline."""
+        if self.baseline is None:
+            raise UsageError("This comparison has no baseline", "Name one with baseline=.")
+        return tuple(pair for pair in self.pairs if pair.winner == self.baseline)
+
+    def to_json(self) -> dict[str, Any]:
+        """What ``irbench compare --format json`` prints."""
+        return {
+            **vars(self.method),
+            "baseline": self.baseline,
+            "rules": self.results.rules.to_json(),
+            "pairs": list(map(_plain, self.pairs)),
+            "standings": {measure: list(map(_plain, runs)) for measure, runs in self.standings.items()},
+            "detectable": dict(self.detectable),
+            "warnings": self.warnings,
+            "notes": [str(notice) for notice in self.notices if notice.level == "note"],
+        }
+
+    def __repr__(self) -> str:
+        return to_text(summary_table(self, warnings=True)).rstrip("\n")
+
+    def _repr_html_(self) -> str:
+        return to_html(summary_table(self, warnings=True))
+
+
+def _plain(record: Pair | Standing) -> dict[str, Any]:
+    return {key: list(value) if isinstance(value, tuple) else value for key, value in vars(record).items()}

@@ -1,0 +1,106 @@
+"""A comparison laid out as tables."""
+
+from collections import defaultdict
+from string import ascii_lowercase
+from typing import TYPE_CHECKING
+
+from irbench.core.errors import counted
+from irbench.core.table import Cell, Table, Value
+from irbench.formats.tables import display
+
+if TYPE_CHECKING:
+    from irbench.stats.comparison import Comparison, Standing
+
+# With more runs than this, the letters of the runs that one beats no longer fit beside its score.
+_MOST_LETTERED = 10
+
+
+def summary_table(comparison: "Comparison", *, warnings: bool = False) -> Table:
+    """The table for a paper: a row per run, the best of each measure in bold, and significance marks."""
+    runs = comparison.results.runs
+    lettered = comparison.baseline is None and len(runs) <= _MOST_LETTERED
+    marks, legend = _letters(comparison) if lettered else _daggers(comparison)
+    if comparison.baseline is not None:
+        marks, legend = _arrows(comparison)
+    rows: list[list[Value | Cell]] = [[ascii_lowercase[n], run] if lettered else [run] for n, run in enumerate(runs)]
+    for measure, standings in comparison.standings.items():
+        for row, standing in zip(rows, standings, strict=True):
+            best = standing.rank == 1 and standing.top_group and len(runs) > 1
+            row.append(Cell(_mean(comparison, measure, standing), best, marks.get((measure, standing.run), "")))
+    notes = [f"{legend} ({comparison.method}).", _queries_note(comparison), *_detectable_note(comparison)]
+    notes += [f"Warning: {text}" for text in comparison.warnings if warnings]
+    return Table([*(["#"] if lettered else []), "run", *comparison.standings], rows, notes=notes)
+
+
+def pairs_table(comparison: "Comparison") -> Table:
+    columns = "measure a b difference low high effect_size p p_adjusted wins ties losses queries significant"
+    rows: list[list[Value | Cell]] = [
+        [
+            *(pair.measure, pair.a, pair.b, pair.difference, *(pair.interval or (None, None)), pair.effect_size),
+            *(pair.p, Cell(pair.p_adjusted, bold=pair.significant), pair.wins, pair.ties, pair.losses),
+            *(pair.queries, pair.significant),
+        ]
+        for pair in comparison.pairs
+    ]
+    scope = "for all pairs at once" if comparison.method.simultaneous else "for that pair alone"
+    note = f"The difference is a minus b; low to high is its {comparison.method.confidence} interval, {scope}."
+    return Table(columns.split(), rows, "Pairs", [note])
+
+
+def leaderboard_table(comparison: "Comparison") -> Table:
+    """Each measure's runs by rank."""
+    rows: list[list[Value | Cell]] = [
+        [
+            *(measure, standing.rank, standing.run),
+            Cell(_mean(comparison, measure, standing), bold=standing.rank == 1 and standing.top_group),
+            *(standing.interval or (None, None)),
+            *(standing.rank_interval or (None, None)),
+            *(standing.top_group, standing.queries),
+        ]
+        for measure, standings in comparison.standings.items()
+        for standing in sorted(standings, key=lambda standing: (standing.rank is None, standing.rank))
+    ]
+    columns = "measure rank run mean low high best_rank worst_rank top_group queries"
+    note = (
+        f"Low to high, and best to worst rank, are {comparison.method.confidence} intervals. "
+        "The top group cannot be told from the best."
+    )
+    return Table(columns.split(), rows, "Leaderboard", [note])
+
+
+Marks = tuple[dict[tuple[str, str], str], str]
+
+
+def _arrows(comparison: "Comparison") -> Marks:
+    marks = {(pair.measure, pair.a): "↑" if pair.winner == pair.a else "↓" for pair in comparison.pairs if pair.winner}
+    return marks, f"↑ and ↓: significantly better and worse than {comparison.baseline}"
+
+
+def _letters(comparison: "Comparison") -> Marks:
+    letter = dict(zip(comparison.results.runs, ascii_lowercase, strict=False))
+    marks: dict[tuple[str, str], str] = defaultdict(str)
+    for pair in comparison.pairs:
+        if pair.winner is not None:
+            marks[pair.measure, pair.winner] += letter[pair.b if pair.winner == pair.a else pair.a]
+    return marks, "Letters: the runs that this one beats significantly"
+
+
+def _daggers(comparison: "Comparison") -> Marks:
+    marks = {(name, one.run): "†" for name, runs in comparison.standings.items() for one in runs if one.top_group}
+    return marks, "†: cannot be told from the best"
+
+
+def _mean(comparison: "Comparison", measure: str, standing: "Standing") -> Value:
+    summed = any(m.name == measure and m.definition.aggregate == "sum" for m in comparison.results.parsed_measures)
+    return int(standing.mean) if summed and standing.mean is not None and standing.mean.is_integer() else standing.mean
+
+
+def _queries_note(comparison: "Comparison") -> str:
+    counts = [standing.queries for standings in comparison.standings.values() for standing in standings]
+    fewest = f"{min(counts):,} to " if min(counts) < max(counts) else ""
+    return f"{fewest}{counted(max(counts), 'query', 'queries')}. Rules: {comparison.results.rules}."
+
+
+def _detectable_note(comparison: "Comparison") -> list[str]:
+    gaps = ", ".join(f"{name} {display(gap, 3)}" for name, gap in comparison.detectable.items() if gap is not None)
+    return [f"Smallest difference that these queries detect four times in five: {gaps}."] if gaps else []
