@@ -11,18 +11,30 @@ from irbench.core.thresholds import Thresholds
 from irbench.measures.registry import Scores, measure
 
 
-@measure("AUCPR")
+@measure("AUCPR", aliases=("AUC_PR",), source="Davis and Goadrich 2006", monotone=True)
 def area_under_pr(
     run: JudgedRun, cutoff: int | None = None, interp: Literal["step", "davis-goadrich"] = "step"
 ) -> Scores:
-    """The step sum under the PR curve, with recall over all relevant documents. Without ties it equals AP."""
+    """The step sum under the PR curve, with tied scores as one threshold and recall over all relevant documents.
+
+    Without ties it equals AP. interp='davis-goadrich' lets false positives grow evenly within a tie.
+    """
     thresholds = pr_thresholds(run.top(cutoff))
     return thresholds.area_pr() if interp == "step" else thresholds.area_pr_davis_goadrich()
 
 
-@measure("AUCROC", undefined="it needs a relevant and a non-relevant document; --collection-size supplies the latter")
+@measure(
+    "AUCROC",
+    aliases=("AUC_ROC",),
+    source="Fawcett 2006",
+    monotone=True,
+    undefined="it needs a relevant and a non-relevant document; --collection-size supplies the latter",
+)
 def area_under_roc(run: JudgedRun, cutoff: int | None = None) -> Scores:
-    """The chance that a relevant document outranks a non-relevant one. Those not retrieved tie for last place."""
+    """The chance that a relevant document outranks a non-relevant one, among the judged or in the whole collection.
+
+    Ties count half, and documents that were not retrieved tie for last place.
+    """
     return roc_thresholds(run.top(cutoff)).area_roc()
 
 
@@ -33,9 +45,15 @@ def pr_thresholds(run: JudgedRun) -> Thresholds:
 
 def roc_thresholds(run: JudgedRun) -> Thresholds:
     """Over the query's judged documents, or the whole collection if its size is known."""
+    negatives = collection_negatives(run)
+    return _thresholds(run.condensed(), run.nonrelevant_total) if negatives is None else _thresholds(run, negatives)
+
+
+def collection_negatives(run: JudgedRun) -> Scores | None:
+    """For each query, the documents of the collection that are not relevant, if its size is known."""
     size = run.rules.collection_size
     if size is None:
-        return _thresholds(run.condensed(), run.nonrelevant_total)
+        return None
     known = run.retrieved + run.relevant_total - run.relevant_retrieved
     if known.max() > size:
         query = run.judgements.queries[known.argmax()]
@@ -43,7 +61,7 @@ def roc_thresholds(run: JudgedRun) -> Thresholds:
             f"Query {query} has {known.max():.0f} retrieved or relevant documents, more than the collection's {size}"
         )
         raise UsageError(message, "Correct --collection-size.")
-    return _thresholds(run, size - run.relevant_total)
+    return size - run.relevant_total
 
 
 def _thresholds(run: JudgedRun, negatives: Scores) -> Thresholds:
