@@ -47,6 +47,11 @@ def find_mongod(series: str = PINNED_SERIES, *, trust_cache: bool = True) -> Bin
     return _in_cache(series, trust_cache) or _working(shutil.which("mongod"), series) or _fetched(series)
 
 
+def ready_mongod(series: str) -> Binary | None:
+    """The cached one, if it is the one that ``find_mongod`` would give."""
+    return None if os.environ.get("IRBENCH_MONGOD") else _in_cache(series, trusted=True)
+
+
 def probe(path: Path) -> Binary:
     """Ask a program for its version, which also shows that it runs."""
     try:
@@ -56,6 +61,7 @@ def probe(path: Path) -> Binary:
             capture_output=True,
             text=True,
             errors="replace",
+            env={**os.environ, "LC_ALL": "C"},
             timeout=_PROBE_SECONDS,
         )
     except OSError as error:

@@ -23,16 +23,16 @@ class Folder:
     """Three locks order everything.
 
     Whoever starts, joins, leaves or stops the server holds ``gate``. Every client shares ``users``. The mongod itself
-    holds ``alive``, so a server is known to run without trusting a process id, which may have been reused.
+    holds ``alive`` and writes its process id there, so an id that has been reused is never taken for the server's.
     """
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.data = path / "data"
+        self.data = path / "mongodb"
         self.log = path / "mongod.log"
+        self.old_log = path / "mongod.log.1"
         self.record = path / "server.json"
         self.state = path / "running.json"
-        self.pid_file = path / "mongod.pid"
         self.gate = path / "gate.lock"
         self.users = path / "users.lock"
         self.alive = path / "alive.lock"
@@ -41,11 +41,8 @@ class Folder:
         return locks.is_held(self.alive, exclusively=True)
 
     def pid(self) -> int | None:
-        try:
-            pid = int(self.pid_file.read_text())
-        except (OSError, ValueError):
-            return None
-        return pid if pid > 1 else None
+        """Meaningful only while the server runs."""
+        return parse_pid(self.alive.read_bytes())
 
     def read_state(self) -> dict[str, Any]:
         """Whose server runs (see ``whereabouts``), its ``socket``, and whether it is ``kept`` or ``stopping``."""
@@ -80,10 +77,10 @@ class Folder:
 
     def stop_server(self) -> None:
         """Shut the mongod down cleanly and wait for it. The caller holds the gate."""
-        state = self.read_state()
-        # Should this process die now, the next must not adopt a server on its way down.
-        with suppress(OSError):
-            self.write_state(**{**state, "stopping": True})
+        if self.is_running():
+            # Should this process die now, the next must not adopt a server on its way down.
+            with suppress(OSError):
+                self.write_state(**{**self.read_state(), "stopping": True})
         deadline = time.monotonic() + _STOP_SECONDS
         asked = False
         while self.is_running():
@@ -98,9 +95,14 @@ class Folder:
         self.forget_server()
 
     def forget_server(self) -> None:
-        for path in (self.socket_path(), self.pid_file, self.state):
-            with suppress(OSError):
-                path.unlink()
+        with suppress(OSError):
+            self.state.unlink()
+        with suppress(OSError):
+            self.socket_path().unlink()
+
+
+def parse_pid(line: bytes) -> int | None:
+    return int(line) if line.endswith(b"\n") and line.strip().isdigit() and int(line) > 1 else None
 
 
 def whereabouts() -> dict[str, Any]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from irbench.core.errors import StoreError
 from irbench.core.progress import task
 from irbench.store.server import locks
-from irbench.store.server.binary import PINNED_SERIES, Binary, find_mongod
+from irbench.store.server.binary import PINNED_SERIES, Binary, find_mongod, ready_mongod
 from irbench.store.server.diagnosis import failure
 from irbench.store.server.folder import POLL_SECONDS, Folder, answers, read_json, whereabouts, write_json
 
@@ -24,8 +24,9 @@ _OPTIONS = (
     "--slowms=600000",
     "--wiredTigerCacheSizeGB=0.5",
     "--setParameter=diagnosticDataCollectionEnabled=false",
-    # Every start scans the journal, which by default is preallocated in three files of 100 MB.
-    "--wiredTigerEngineConfigString=log=(file_max=8MB,prealloc=false)",
+    "--maxConns=1000",
+    # By default every start scans a journal of three 100 MB files, and sets 45 MB aside for 33,000 sessions.
+    "--wiredTigerEngineConfigString=log=(file_max=8MB,prealloc=false),session_max=2500",
 )
 
 
@@ -44,6 +45,12 @@ def launch(folder: Folder) -> None:
         _run(folder, binary)
 
 
+def launch_early(folder: Folder) -> None:
+    """Start the mongod if that takes no download, and do not wait for it."""
+    if binary := ready_mongod(recorded_series(folder)):
+        _start(folder, binary)
+
+
 def recorded_series(folder: Folder) -> str:
     record = read_json(folder.record)
     if record.get("format", _FORMAT) != _FORMAT:
@@ -51,9 +58,10 @@ def recorded_series(folder: Folder) -> str:
     series = str(record.get("series", ""))
     if series.replace(".", "", 1).isdecimal():
         return series
-    if (folder.data / "WiredTiger").exists() and not folder.record.exists() and not folder.log.exists():
+    unrecorded = (folder.data / "WiredTiger").exists() and not folder.record.exists() and not folder.log.exists()
+    if unrecorded or (folder.path / "WiredTiger").exists():
         raise StoreError(
-            f"{folder.data} holds a database that irbench did not make",
+            f"{folder.path} holds a database that irbench did not make",
             "Give --db another folder, or the URI of a server that runs on that one.",
         )
     return PINNED_SERIES
@@ -64,24 +72,34 @@ def _fingerprint(binary: Binary) -> tuple[Path, int]:
 
 
 def _run(folder: Folder, binary: Binary) -> None:
+    server = _start(folder, binary)
+    address = folder.socket_path()
+    deadline = time.monotonic() + START_SECONDS
+    with task("Starting MongoDB"):
+        while not answers(address):
+            if server.returncode is not None:
+                what = f"MongoDB did not start on {folder.path}"
+                raise failure(what, server.returncode, folder.read_log(), folder.log)
+            if time.monotonic() > deadline:
+                raise too_slow(folder)
+            time.sleep(POLL_SECONDS)
+
+
+def _start(folder: Folder, binary: Binary) -> subprocess.Popen[bytes]:
     record = {"format": _FORMAT, "series": binary.series, "version": binary.version}
     if read_json(folder.record) != record:
         write_json(folder.record, record, durable=True)
     folder.data.mkdir(mode=0o700, exist_ok=True)
     with suppress(FileNotFoundError):
-        folder.log.replace(folder.log.with_suffix(".log.1"))
-    folder.alive.touch()
+        folder.log.replace(folder.old_log)
+    folder.alive.write_bytes(b"")
     folder.forget_server()
     address = folder.socket_path()
     folder.write_state(**whereabouts(), socket=str(address))
-    places = ("--dbpath", folder.data, "--bind_ip", address, "--pidfilepath", folder.pid_file)
-    try:
-        server = _spawn(folder, [binary.path, *places, *_OPTIONS])
-        start_keeper(folder)
-        _await(folder, server, address)
-    except StoreError:
-        folder.forget_server()
-        raise
+    places = ("--dbpath", folder.data, "--bind_ip", address, "--pidfilepath", folder.alive)
+    server = _spawn(folder, [binary.path, *places, *_OPTIONS])
+    _start_keeper(folder)
+    return server
 
 
 def _spawn(folder: Folder, command: Sequence[str | Path]) -> subprocess.Popen[bytes]:
@@ -96,28 +114,16 @@ def _spawn(folder: Folder, command: Sequence[str | Path]) -> subprocess.Popen[by
         os.close(alive)
 
 
-def _await(folder: Folder, server: subprocess.Popen[bytes], address: Path) -> None:
-    deadline = time.monotonic() + START_SECONDS
-    with task("Starting MongoDB"):
-        while not answers(address):
-            if server.returncode is not None:
-                what = f"MongoDB did not start on {folder.path}"
-                raise failure(what, server.returncode, folder.read_log(), folder.log)
-            if time.monotonic() > deadline:
-                raise too_slow(folder)
-            time.sleep(POLL_SECONDS)
-
-
 def too_slow(folder: Folder) -> StoreError:
     remedy = f"Try again, or end it with `irbench db stop`. Its log is {folder.log}"
     return StoreError(f"MongoDB has not come up on {folder.path} within {START_SECONDS} seconds", remedy)
 
 
-def start_keeper(folder: Folder) -> None:
-    """See keeper.py. It skips ``site``, to start in a few milliseconds, and ends when the mongod does."""
+def _start_keeper(folder: Folder) -> None:
+    """It skips ``site``, to start in a few milliseconds."""
     root = str(Path(__file__).parents[3])
-    program = "import sys; sys.path.append(sys.argv[1]); import irbench.store.server.keeper as k; k.keep(sys.argv[2])"
-    _detached([sys.executable, "-I", "-S", "-c", program, root, folder.path], subprocess.DEVNULL)
+    program = "import sys; sys.path += sys.argv[1:2]; import irbench.store.server.keeper as k; k.keep(*sys.argv[2:])"
+    _detached([sys.executable, "-I", "-S", "-c", program, root, folder.path, folder.alive], subprocess.DEVNULL)
 
 
 def _detached(command: Sequence[str | Path], output: int, pass_fds: Sequence[int] = ()) -> subprocess.Popen[bytes]:
@@ -128,6 +134,8 @@ def _detached(command: Sequence[str | Path], output: int, pass_fds: Sequence[int
         stdout=output,
         stderr=output,
         cwd="/",
+        # mongod aborts under a locale that is named but not installed, as is common over ssh.
+        env={**os.environ, "LC_ALL": "C"},
         pass_fds=pass_fds,
         start_new_session=True,
     )

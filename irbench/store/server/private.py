@@ -13,7 +13,7 @@ from irbench.core.errors import StoreError, counted
 from irbench.store.server import locks
 from irbench.store.server.diagnosis import failure
 from irbench.store.server.folder import POLL_SECONDS, Folder, answers, whereabouts
-from irbench.store.server.launch import START_SECONDS, launch, too_slow
+from irbench.store.server.launch import START_SECONDS, launch, launch_early, too_slow
 
 # A state file that another host touched this recently means that its server still runs.
 _HEARTBEAT_SECONDS = 20
@@ -22,22 +22,38 @@ _SOCKET_SECONDS = 5
 
 
 class Lease:
-    """One client's share in a running server, held until ``release`` or the end of the process."""
+    """One client's share in a running server, held until ``release`` or the end of the process.
 
-    def __init__(self, path: Path, *, keep: bool = False) -> None:
+    ``keep`` leaves the server up afterwards. An ``early`` lease does not wait for it, and so has no ``uri``.
+    """
+
+    def __init__(self, path: Path, *, keep: bool = False, early: bool = False) -> None:
         self.folder = Folder(path)
+        self.uri = ""
         self._process = os.getpid()
         self._share: int | None = None
         atexit.register(self.release)
         try:
             with folder_errors(path):
-                self.uri = socket_uri(self._join(keep))
+                if early:
+                    self._join_early()
+                else:
+                    self._join(keep)
         except BaseException:
             with suppress(StoreError):
                 self.release()
             raise
 
-    def _join(self, keep: bool) -> str:
+    def _join_early(self) -> None:
+        folder = self.folder
+        if folder.record.exists():
+            with locks.holding(folder.gate, wait=False):
+                self._share = locks.acquire(folder.users, shared=True)
+                refuse_if_elsewhere(folder)
+                if not folder.is_running():
+                    launch_early(folder)
+
+    def _join(self, keep: bool) -> None:
         folder = self.folder
         folder.path.mkdir(parents=True, exist_ok=True)
         with locks.holding(folder.gate):
@@ -48,7 +64,7 @@ class Lease:
             state = folder.read_state()
             if keep:
                 folder.write_state(**{**state, "kept": True})
-            return str(state["socket"])
+            self.uri = socket_uri(state["socket"])
 
     def release(self) -> None:
         atexit.unregister(self.release)

@@ -1,0 +1,21 @@
+"""Letting a private server come up while the libraries load: each takes about half of a quick command's time."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from irbench.core.errors import IrbenchError
+from irbench.store.address import Address, resolve
+
+
+@contextmanager
+def started_early(db: Address) -> Iterator[None]:
+    """Start an existing store's server without waiting for it. Any failure is left for ``connect`` to report."""
+    with ExitStack() as stack:
+        with suppress(IrbenchError):
+            address = resolve(db)
+            if isinstance(address, Path):
+                from irbench.store.server.private import Lease
+
+                stack.callback(Lease(address, early=True).release)
+        yield
