@@ -1,0 +1,31 @@
+import pytest
+
+from irbench.store.server.binary import find_mongod
+from tests.store.server.processes import kill, servers
+
+
+@pytest.fixture(scope="session")
+def mongod():
+    return find_mongod()
+
+
+@pytest.fixture
+def folder(tmp_path, mongod):
+    """A place for a cold store. The test fails if it leaves a server there."""
+    yield tmp_path / "store"
+    left = servers(tmp_path)
+    for server in left:
+        kill(server)
+    assert not left, "a server outlived its test"
+
+
+@pytest.fixture
+def program(write):
+    """A shell script that stands in for a mongod."""
+
+    def make(name, body, version="7.0.1"):
+        path = write(name, f'#!/bin/sh\n[ "$1" = --version ] && echo "db version v{version}" && exit\n{body}\n')
+        path.chmod(0o755)
+        return path
+
+    return make
