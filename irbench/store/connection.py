@@ -92,6 +92,10 @@ def _open_private(folder: Path) -> Connection:
 
 
 def _open_uri(uri: str) -> Connection:
+    # The driver would take part of such a password for a host, look it up, and name it in its error.
+    if re.search(r"[:/?@]|%(?![0-9a-fA-F]{2})", _password(uri)):
+        remedy = "Percent-encode any : / ? @ % in the user name and password, and any @ in the options."
+        raise UsageError("The MongoDB URI is malformed", remedy)
     label = without_secrets(uri)
     with _client(uri, _REACH_SECONDS) as scout:
         try:
@@ -112,13 +116,11 @@ def _open_uri(uri: str) -> Connection:
 
 
 def _client(uri: str, patience: int) -> Client:
-    """Options in the URI win. By default, a write is acknowledged once it would survive a crash or an election."""
     named = {name.lower() for name, _ in parse_qsl(uri.partition("?")[2].replace(";", "&"))}
     defaults: dict[str, Any] = {
         "serverSelectionTimeoutMS": patience * 1000,
         "connectTimeoutMS": patience * 1000,
         "appname": "irbench",
-        **({} if "w" in named else {"w": "majority", "journal": True}),
     }
     try:
         with warnings.catch_warnings():
@@ -126,9 +128,6 @@ def _client(uri: str, patience: int) -> Client:
             warnings.simplefilter("error", UserWarning)
             return MongoClient(uri, **{name: value for name, value in defaults.items() if name.lower() not in named})
     except (errors.PyMongoError, ValueError, TypeError, OSError, UserWarning) as error:
-        escape = "Percent-encode any : / ? # [ ] @ % in the user name and password."
-        if re.search(r"[:/?#\[\]@ ]|%(?![0-9a-fA-F]{2})", _password(uri)):
-            raise UsageError("The MongoDB URI is malformed", escape) from None
         remedy = "The form is mongodb://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE."
         raise UsageError(f"The MongoDB URI cannot be used: {_reason(error, uri)}", remedy) from None
 
@@ -178,7 +177,9 @@ def _reason(error: Exception, *uris: str) -> str:
     if isinstance(error, errors.BulkWriteError):
         details = next(iter(error.details["writeErrors"] or error.details["writeConcernErrors"]), None)
     text = str(details["errmsg"] if isinstance(details, dict) and "errmsg" in details else error)
-    text = re.split(r", Timeout: |, full error: ", re.sub(r" \(configured timeouts: [^)]*\)", "", text))[0]
+    text = re.split(
+        r", Timeout: |, full error: | or maybe a camelCase", re.sub(r" \(configured timeouts: [^)]*\)", "", text)
+    )[0]
     for password in filter(None, map(_password, uris)):
         for spelling in (password, unquote(password)):
             text = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", "***", text)

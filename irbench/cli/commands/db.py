@@ -103,3 +103,16 @@ def gc(db: DbOption = None, output: FormatOption = "table") -> None:
         freed = store.gc()
     table = Table(("items freed", "documents freed"), [(freed.items, freed.documents)])
     show(output, lambda: [table], lambda: {"items": freed.items, "documents": freed.documents})
+
+
+@command.command()
+def shard(db: DbOption = None, output: FormatOption = "table") -> None:
+    """Set the shard keys of the large collections, on a sharded cluster. Best done before the first import.
+
+    Example: `irbench db shard --db mongodb://mongos.example.org/irbench`
+    """
+    from irbench.store.sharding import shard_store
+
+    keys = shard_store(db)
+    rows = [(name, ", ".join(f"{field}: {kind}" for field, kind in key.items())) for name, key in keys.items()]
+    show(output, lambda: [Table(("collection", "shard key"), rows)], lambda: {"shard_keys": keys})
