@@ -67,9 +67,8 @@ class SiteWriter:
 
     def _script_url(self, *names: str) -> str:
         if names not in self._script_urls:
-            self._script_urls[names] = self._versioned(
-                f"assets/{names[-1] if names else 'site'}", ".js", _script(*names)
-            )
+            stem = names[-1] if names else "site"
+            self._script_urls[names] = self._versioned(f"assets/{stem}", ".js", _script(*names))
         return self._script_urls[names]
 
     def _styles(self) -> Markup:

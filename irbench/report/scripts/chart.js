@@ -27,6 +27,10 @@
   irbench.swatch = (style) =>
     svg("svg", { class: "swatch", viewBox: "0 0 24 10", "aria-hidden": "true" }, irbench.swatchMark(style));
 
+  // Many dots as one path, each a line of no length with round ends.
+  irbench.dots = (points, colour, size) =>
+    svg("path", { class: "dots", d: points.map(([x, y]) => `M${x} ${y}h0`).join(""), style: `stroke:${colour};stroke-width:${size}` });
+
   irbench.extent = (values) => {
     const defined = values.filter((value) => value != null);
     return defined.length ? [defined.reduce((a, b) => Math.min(a, b)), defined.reduce((a, b) => Math.max(a, b))] : [0, 1];

@@ -85,10 +85,11 @@ const irbench = {};
     listeners.forEach((listener) => listener());
   });
 
-  // The place of the chosen measure among `names`, which the page's switch is made to show.
+  // The place of the chosen measure among `names`, which the switch and the parts with data-measure are made to show.
   irbench.chosenMeasure = (names) => {
     const place = Math.max(0, names.indexOf(irbench.state.get("measure")));
     document.querySelectorAll("#measure input").forEach((input, at) => (input.checked = at === place));
+    for (const part of document.querySelectorAll("[data-measure]")) part.hidden = Number(part.dataset.measure) !== place;
     return place;
   };
   addEventListener("change", ({ target }) => {

@@ -1,0 +1,71 @@
+from dataclasses import asdict, dataclass, replace
+from typing import Annotated, Any
+
+import typer
+
+from irbench.cli.options import DocumentsOption, MeasureOption, SchedulerOption, SeedOption, SplitOption, TopicsOption
+from irbench.cli.output import show_notices
+from irbench.cli.rule_options import RuleOptions
+from irbench.cli.source import SourceOptions
+from irbench.formats.tables import printable
+from irbench.stats.method import CORRECTIONS, TESTS
+
+
+def _site(name: str, help: str, metavar: str | None = None) -> Any:
+    return typer.Option(name, help=help, metavar=metavar, rich_help_panel="The site")
+
+
+def _test(name: str, help: str, metavar: str) -> Any:
+    return typer.Option(name, help=help, metavar=metavar, rich_help_panel="Significance")
+
+
+@dataclass(frozen=True)
+class SiteOptions:
+    out: Annotated[str | None, _site("--out", "The site's folder. Default: reports/NAME.", "DIR")] = None
+    title: Annotated[str | None, _site("--title", "The heading of the site.", "TEXT")] = None
+    description: Annotated[str | None, _site("--description", "A few sentences under the heading.", "TEXT")] = None
+    blind: Annotated[bool, _site("--blind", "Withhold judgements, document ids and per-query scores.")] = False
+    team: Annotated[
+        str | None, _site("--team", "Only this team's runs, against the nameless best, median and worst.", "NAME")
+    ] = None
+    top_documents: Annotated[int, _site("--top-documents", "How many of each run a query's page shows.", "N")] = 10
+    templates: Annotated[str | None, _site("--templates", "Your own templates, styles and files.", "DIR")] = None
+
+
+@dataclass(frozen=True)
+class SignificanceOptions:
+    test: Annotated[str, _test("--test", f"One of {', '.join(TESTS)}.", "NAME")] = "t"
+    correction: Annotated[str, _test("--correction", f"One of {', '.join(CORRECTIONS)}.", "NAME")] = "holm"
+    alpha: Annotated[float, _test("--alpha", "The significance level; intervals cover 1 − alpha.", "A")] = 0.05
+    resamples: Annotated[int, _test("--resamples", "Draws for the randomised tests.", "N")] = 10_000
+    seed: SeedOption = 0
+
+
+def command(
+    source: SourceOptions,
+    site: SiteOptions,
+    significance: SignificanceOptions,
+    rules: RuleOptions,
+    measures: MeasureOption = None,
+    topics: TopicsOption = None,
+    documents: DocumentsOption = None,
+    features: Annotated[
+        str | None, typer.Option("--features", metavar="FILE", help="Feature records, to profile and to show.")
+    ] = None,
+    split: SplitOption = None,
+    scheduler: SchedulerOption = None,
+) -> None:
+    """Write a static site with the leaderboard, curves, tests and a page for each run and query.
+
+    Example: `irbench report qrels.txt runs/ --topics topics.tsv --title "My track" --out site`
+    """
+    from irbench.formats import reading
+    from irbench.report.site import write_report
+
+    with source.open(split=split, topics=topics, documents=documents, scheduler=scheduler) as opened:
+        if features is not None:
+            records = reading.read_features(features, source.reading.for_features())
+            opened = replace(opened, feature_sets=(*opened.feature_sets, records))
+        options = asdict(site) | asdict(significance) | rules.changes()
+        index = write_report(opened, None, measures, on_notices=show_notices, **options)
+    typer.echo(printable(str(index)))

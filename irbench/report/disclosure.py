@@ -1,0 +1,107 @@
+"""What a site may tell: all, or nothing of single queries (blind), or nothing of other teams."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from irbench.campaign.submissions import HOW_TO_NAME_TEAMS, team_of
+from irbench.core.errors import UsageError, suggest
+from irbench.core.notice import Notice
+from irbench.core.run import Run
+from irbench.evaluation.results import ScoredRun
+from irbench.stats.comparison import Comparison
+
+# A message may quote documents, queries or runs. Where it must not, its code stands for it, in these words.
+_WITHOUT_DETAILS = {
+    "missing-queries": "some judged queries are missing from the run",
+    "unjudged-queries": "queries with no judgements are left out",
+    "repeated-documents": "repeated documents were dropped; each keeps its best place",
+    "ranks-contradict-scores": "ranks contradict scores; scores decide",
+    "trained-on-queries": "scored on queries that it was trained on",
+    "undefined-scores": "some scores are undefined, and left out of the mean",
+    "fewer-queries": "some pairs are compared only on the queries that both runs were scored on",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Disclosure:
+    runs: Sequence[Run]
+    blind: bool = False
+    team: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.team is None:
+            return
+        teams = dict.fromkeys(filter(None, map(team_of, self.runs)))
+        if not teams:
+            raise UsageError("--team needs teams, and no run has one", HOW_TO_NAME_TEAMS)
+        if self.team not in teams:
+            raise UsageError(f"There is no team named {self.team!r}", suggest(self.team, teams))
+
+    @property
+    def complete(self) -> bool:
+        return not self.blind and self.team is None
+
+    def shows(self, run: Run) -> bool:
+        return self.team is None or team_of(run) == self.team
+
+    def comparison(self, full: Comparison) -> Comparison:
+        """The comparison with only the runs, metadata and notices that may be shown. Ranks stay those among all."""
+        if self.blind and len(full.results.queries) < 2:
+            raise UsageError("The mean of one query is that query's score", "A blind site needs more queries.")
+        if self.complete:
+            return full
+        scored = tuple(self._run(run) for run in full.results.scored_runs if self.shows(run.run))
+        names = {run.name for run in scored}
+        results = replace(full.results, scored_runs=scored, source_notices=self.notices(full.results.source_notices))
+        return replace(
+            full,
+            results=results,
+            pairs=tuple(pair for pair in full.pairs if pair.a in names and pair.b in names),
+            standings={name: tuple(one for one in all if one.run in names) for name, all in full.standings.items()},
+            test_notices=self.notices(full.test_notices),
+        )
+
+    def notices(self, notices: Iterable[Notice]) -> tuple[Notice, ...]:
+        shown = {run.name for run in self.runs if self.shows(run)}
+        kept = (notice for notice in notices if notice.run is None or notice.run in shown)
+        return tuple(dict.fromkeys(notice if self._may_quote(notice) else _without_details(notice) for notice in kept))
+
+    def _may_quote(self, notice: Notice) -> bool:
+        if self.blind:
+            return False
+        # A notice of the whole campaign may name any file or team, even one whose runs are not here.
+        return self.team is None or (notice.run is not None and not self._names_others(notice.message))
+
+    def _run(self, scored: ScoredRun) -> ScoredRun:
+        metadata = {key: value for key, value in scored.run.metadata.items() if self._may_show(key, value)}
+        return replace(scored, run=replace(scored.run, metadata=metadata), notices=self.notices(scored.notices))
+
+    def _may_show(self, key: str, value: Any) -> bool:
+        # Lists and tables are where metadata holds values by query or by fold.
+        if self.blind and not isinstance(value, str | int | float):
+            return False
+        return key == "team" or not any(map(self._names_others, _texts({key: value})))
+
+    def _names_others(self, text: str) -> bool:
+        return self._others is not None and bool(self._others.search(text))
+
+    @cached_property
+    def _others(self) -> re.Pattern[str] | None:
+        names = {name for run in self.runs if not self.shows(run) for name in (run.name, team_of(run)) if name}
+        return re.compile(rf"(?<![^\W_])({'|'.join(map(re.escape, sorted(names)))})(?![^\W_])") if names else None
+
+
+def _without_details(notice: Notice) -> Notice:
+    general = f"{notice.code.replace('-', ' ')} (the organisers have the details)"
+    return replace(notice, message=_WITHOUT_DETAILS.get(notice.code, general))
+
+
+def _texts(value: Any) -> Iterable[str]:
+    if isinstance(value, Mapping):
+        value = [*value, *value.values()]
+    if isinstance(value, list | tuple | set):
+        return [text for item in value for text in _texts(item)]
+    return [] if isinstance(value, int | float) else [str(value)]

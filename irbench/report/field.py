@@ -1,0 +1,51 @@
+"""The whole field of runs with no names attached: the best, the median and the worst."""
+
+import warnings
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from irbench.core.arrays import Floats
+from irbench.measures.registry import Measure
+from irbench.stats.comparison import Comparison
+
+
+class Spread(NamedTuple):
+    best: Floats
+    median: Floats
+    worst: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """``means`` and ``per_query`` go by measure. ``wins`` and ``losses`` count significant ones by measure and run."""
+
+    size: int
+    means: dict[str, Spread]
+    per_query: dict[str, Spread]
+    wins: Counter[tuple[str, str]]
+    losses: Counter[tuple[str, str]]
+
+    @classmethod
+    def of(cls, comparison: Comparison) -> "Field":
+        results = comparison.results
+        means, per_query = {}, {}
+        for measure in results.parsed_measures:
+            means[measure.name] = _spread(np.array([[run.mean[measure.name] for run in results.scored_runs]]), measure)
+            per_query[measure.name] = _spread(results.matrix(measure.name), measure)
+        decided = [(pair, pair.winner) for pair in comparison.pairs if pair.winner is not None]
+        wins = Counter((pair.measure, winner) for pair, winner in decided)
+        losses = Counter((pair.measure, pair.b if winner == pair.a else pair.a) for pair, winner in decided)
+        return cls(len(results.runs), means, per_query, wins, losses)
+
+
+def spread_labels(measure: Measure) -> tuple[str, str, str]:
+    return ("Highest", "Median", "Lowest") if measure.definition.better == "neither" else ("Best", "Median", "Worst")
+
+
+def _spread(scores: Floats, measure: Measure) -> Spread:
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # A row may be undefined for every run.
+        high, median, low = (summary(scores, axis=1) for summary in (np.nanmax, np.nanmedian, np.nanmin))
+    return Spread(high, median, low) if measure.higher_is_better else Spread(low, median, high)

@@ -1,0 +1,71 @@
+"""Scores and metadata as pages show them."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from markupsafe import Markup
+
+from irbench.core.arrays import Floats
+from irbench.measures.registry import Measure
+from irbench.report.rendering import number
+
+_LONGEST_VALUE = 2_000
+
+
+def score_text(measure: Measure, value: float | None) -> str:
+    """A count has no decimals."""
+    is_count = measure.definition.aggregate == "sum" and value is not None and float(value).is_integer()
+    return number(None if value is None else int(value) if is_count else float(value))
+
+
+def score_cells(columns: Sequence[tuple[Measure, Floats]]) -> list[Markup]:
+    """The cells of each row. There may be millions, so each distinct score is formatted once, and not by a template."""
+    texts = []
+    for measure, scores in columns:
+        distinct, places = np.unique(scores, return_inverse=True)
+        texts.append(np.array([score_text(measure, score) for score in distinct.tolist()], dtype=object)[places])
+    return [Markup(f"<td>{'</td><td>'.join(row)}</td>") for row in zip(*texts, strict=True)]
+
+
+def plotted(values: Floats, digits: int = 6) -> list[float | None]:
+    """Values for a chart: rounded to save space, and None where there is nothing to draw."""
+    return [value if math.isfinite(value) else None for value in np.round(values, digits).tolist()]
+
+
+def shortened(text: str, length: int) -> str:
+    """Text on one line, cut at a space where there is one."""
+    line = " ".join(text[: 4 * length].split())
+    if len(line) <= length and not text[4 * length :].strip():
+        return line
+    head = line[:length]
+    return (head.rpartition(" ")[0] if " " in head[length // 2 :] else head) + "…"
+
+
+def value_text(value: Any) -> str:
+    """Any value of free metadata."""
+    if isinstance(value, bool):
+        return number(value)
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    if isinstance(value, list | tuple):
+        value = ", ".join(map(value_text, value))
+    elif isinstance(value, Mapping):
+        value = json.dumps({str(key): item for key, item in value.items()}, ensure_ascii=False, default=str)
+    elif isinstance(value, set | frozenset):
+        value = ", ".join(sorted(map(value_text, value)))
+    text = str(value)
+    return text if len(text) <= _LONGEST_VALUE else shortened(text, _LONGEST_VALUE)
+
+
+def label(key: object) -> str:
+    """A key of metadata as a heading: ``latency_median_ms`` becomes "Latency median (ms)"."""
+    words = str(key).replace("_", " ")
+    words = f"{words.removesuffix(' ms')} (ms)" if words.endswith(" ms") else words
+    return words[:1].upper() + words[1:]
+
+
+def labelled(metadata: Mapping[str, Any]) -> list[tuple[str, str]]:
+    return [(label(key), text) for key, value in metadata.items() if value is not None and (text := value_text(value))]

@@ -1,0 +1,179 @@
+"""The leaderboard: its rows, its filters, and a scale for each measure's intervals."""
+
+import math
+from collections import Counter
+from dataclasses import asdict, dataclass
+from numbers import Real
+from statistics import median
+from typing import Any
+
+from irbench.campaign.submissions import natural_key
+from irbench.formats.tables import UNDEFINED
+from irbench.measures.registry import Measure
+from irbench.report.field import spread_labels
+from irbench.report.figures import label, score_text, value_text
+from irbench.report.model import Entry, Site
+from irbench.report.rendering import number
+from irbench.stats.comparison import Standing
+
+# A run is flagged when this much less of its top ten is judged than of the median run's.
+THIN_COVERAGE = 0.1
+_MOST_FILTERS, _MOST_CHOICES, _MOST_COLUMNS = 4, 20, 2
+_SHOWN_ELSEWHERE = ("team", "description", "tag", "latency_mean_ms", "latency_p95_ms", "latency_max_ms")
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    step: float
+    steps: int
+
+    @classmethod
+    def around(cls, values: list[float]) -> "Axis":
+        finite = [value for value in values if math.isfinite(value)] or [0.0, 1.0]
+        low, high = min(finite), max(finite)
+        rough = (high - low if high - low > 1e-9 else abs(high) or 1) / 4
+        power = 10.0 ** math.floor(math.log10(rough))
+        step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough * 0.999)
+        first = math.floor(low / step + 1e-9)
+        return cls(first * step, step, max(1, math.ceil(high / step - 1e-9) - first))
+
+    @property
+    def ticks(self) -> list[str]:
+        return [f"{self.low + n * self.step:z,.8g}".replace("-", "−") for n in range(self.steps + 1)]
+
+    def style(self, mean: float | None, interval: tuple[float, float] | None = None) -> str:
+        """The CSS that puts a mean and its interval on this axis."""
+        if mean is None or not math.isfinite(mean):
+            return "display:none"
+        places = zip(("mean", "low", "high"), (mean, *(interval or (mean, mean))), strict=True)
+        return ";".join(f"--{name}:{100 * (at - self.low) / (self.step * self.steps):z.1f}%" for name, at in places)
+
+
+@dataclass(frozen=True)
+class Placing:
+    """A row's cells that change with the measure. Tied runs share a rank, marked with an equals sign."""
+
+    rank: int | None
+    shown: str
+    ranks: str
+    top: bool
+    interval: str
+    style: str
+
+
+def leaderboard(site: Site) -> dict[str, Any]:
+    """The values of ``leaderboard.html``. ``data`` is what its script needs to switch measure and to filter."""
+    boards = [_board(site, measure) for measure in site.measures]
+    filters, columns = _filters(site), _numeric_columns(site)
+    usual = median([entry.coverage for entry in site.entries if not math.isnan(entry.coverage)] or [0.0])
+    references = [
+        (f"{name} of all runs", [score_text(one, site.field.means[one.name][place][0]) for one in site.measures])
+        for place, name in enumerate(spread_labels(site.measures[0]))
+    ]
+    runs = [{"team": entry.team, "values": [_choice_of(entry, key) for key in filters]} for entry in site.entries]
+    return {
+        "board": boards[0],
+        "filters": [(label(key), choices) for key, choices in filters.items()],
+        "columns": [(label(key), values, _decimals(values)) for key, values in columns.items()],
+        "thin_below": usual - THIN_COVERAGE,
+        "references": references if site.disclosure.team is not None else [],
+        "team_bests": site.disclosure.team is None and 1 < len(site.teams) < sum(bool(e.team) for e in site.entries),
+        "data": {"boards": boards, "filters": [str(key) for key in filters], "runs": runs},
+    }
+
+
+def interval_text(standing: Standing) -> str:
+    return " to ".join(number(float(bound)) for bound in standing.interval) if standing.interval else UNDEFINED
+
+
+def ranks_text(standing: Standing) -> str:
+    return "–".join(map(str, dict.fromkeys(standing.rank_interval))) if standing.rank_interval else UNDEFINED
+
+
+def _board(site: Site, measure: Measure) -> dict[str, Any]:
+    standings = [entry.standings[measure.name] for entry in site.entries]
+    spread = [float(values[0]) for values in site.field.means[measure.name]]
+    axis = Axis.around([*spread, *(bound for one in standings for bound in one.interval or ())])
+    sharing = Counter(one.rank for one in standings)
+    placings = [
+        Placing(
+            rank=one.rank,
+            shown=UNDEFINED if one.rank is None else f"{'=' * (sharing[one.rank] > 1)}{one.rank}",
+            ranks=ranks_text(one),
+            top=one.top_group and site.field.size > 1,
+            interval=interval_text(one),
+            style=axis.style(one.mean, one.interval),
+        )
+        for one in standings
+    ]
+    return {
+        "measure": measure.name,
+        "ticks": axis.ticks,
+        "rows": list(map(asdict, placings)),
+        "references": list(map(axis.style, spread)),
+        "reading": _reading(site, measure, sum(placing.top for placing in placings)),
+    }
+
+
+def _reading(site: Site, measure: Measure, in_top_group: int) -> str:
+    """The table in a sentence or two."""
+    better, gap = measure.definition.better, site.comparison.detectable[measure.name]
+    sentences = [f"Lower {measure.name} is better."] * (better == "lower")
+    if better == "neither":
+        sentences.append(f"{measure.name} describes a run; a higher rank does not mean a better one.")
+    elif in_top_group and gap is not None and site.disclosure.team is None:
+        alone = f"One run is significantly better than all others on {measure.name}."
+        group = f"{in_top_group} of {site.field.size} runs are in the top group on {measure.name}."
+        sentences.append(alone if in_top_group == 1 else group)
+    if gap:
+        sentences.append(f"These queries can detect a difference of about {number(gap, 3)}.")
+    return " ".join(sentences)
+
+
+def _metadata(site: Site) -> dict[Any, list[Any]]:
+    """Each key's value for every run."""
+    every = [entry.scored.run.metadata for entry in site.entries]
+    return {key: [one.get(key) for one in every] for key in dict.fromkeys(key for one in every for key in one)}
+
+
+def _choice(value: Any) -> str | None:
+    is_category = isinstance(value, str | int) and 0 < len(str(value)) <= 80
+    return value_text(value) if is_category else None
+
+
+def _choice_of(entry: Entry, key: Any) -> str | None:
+    return entry.team if key == "team" else _choice(entry.scored.run.metadata.get(key))
+
+
+def _filters(site: Site) -> dict[Any, list[str]]:
+    """The team, and other metadata that sorts the runs into a few groups."""
+    filters = {"team": site.teams} if len(site.teams) > 1 else {}
+    for key, values in _metadata(site).items():
+        groups = set(map(_choice, values))
+        choices = sorted(filter(None, groups), key=lambda choice: (natural_key(choice), choice))
+        if key not in _SHOWN_ELSEWHERE and 1 < len(groups) <= _MOST_CHOICES and len(filters) < _MOST_FILTERS:
+            filters[key] = choices
+    return filters
+
+
+def _numeric_columns(site: Site) -> dict[Any, list[Any]]:
+    """Figures such as latency or cost, which readers weigh against the scores."""
+
+    def is_figure(value: Any) -> bool:
+        return isinstance(value, Real) and not isinstance(value, bool)
+
+    columns = [
+        (key, values)
+        for key, values in _metadata(site).items()
+        if key not in (*_SHOWN_ELSEWHERE, "priority", "seed")
+        and all(value is None or is_figure(value) for value in values)
+        and 2 * sum(map(is_figure, values)) > len(values)
+    ]
+    return dict(columns[:_MOST_COLUMNS])
+
+
+def _decimals(values: list[Any]) -> int:
+    """Enough for three digits of the typical value."""
+    typical = median([abs(value) for value in values if value and math.isfinite(value)] or [1])
+    return min(6, max(0, 2 - math.floor(math.log10(typical))))

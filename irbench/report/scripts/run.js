@@ -1,0 +1,67 @@
+// A run's page: its curves, and its score on each query against the best, the median and the worst.
+(async () => {
+  const { svg, byId, state, number } = irbench;
+  const page = irbench.pageData();
+  const catalogue = await irbench.catalogue;
+  const run = catalogue.runs[page.run];
+  irbench.drawCurves(page.curves, [{ ...run, points: page.curves.runs[0] }], []);
+
+  const carryRun = ({ target }) => {
+    const link = target.closest?.('#compare-link, main a[href*="queries/"]');
+    if (link) link.hash = new URLSearchParams({ a: run.name });
+  };
+  for (const event of ["pointerover", "focusin", "click"]) addEventListener(event, carryRun, true);
+  if (!page.measures) return;
+
+  const draw = ({ measure, queries, scores, spread: [best, median, worst] }) => {
+    const rows = [...queries.keys()].filter((row) => [scores, best, median, worst].every((values) => values[row] != null));
+    rows.sort((a, b) => median[b] - median[a] || best[b] - best[a] || scores[b] - scores[a]);
+    const stairs = (plot, values) => rows.map((row, place) => `${plot.x(place)} ${plot.y(values[row])} ${plot.x(place + 1)} ${plot.y(values[row])}`);
+    const field = (plot) => {
+      const space = rows.length < (plot.right - plot.left) / 4 ? 0.12 : 0;
+      const range = (row, place) => `M${plot.x(place + space)} ${plot.y(worst[row])}V${plot.y(best[row])}H${plot.x(place + 1 - space)}V${plot.y(worst[row])}z`;
+      return [
+        svg("path", { class: "band", d: rows.map(range).join("") }),
+        svg("path", { class: "line", d: `M${stairs(plot, median).join(" ")}`, style: "stroke:var(--strong-rule)" }),
+      ];
+    };
+    const [highest, middle, lowest] = measure.labels;
+    const others = [
+      { name: `${middle} run`, colour: "var(--strong-rule)" },
+      { name: `${lowest} to ${highest.toLowerCase()} run`, colour: "var(--band)", shape: "box" },
+    ];
+    irbench.chart(byId("against-field"), {
+      x: { label: `Queries, by ${page.alone ? "score" : "the median score"}`, domain: [0, rows.length], ticks: [] },
+      y: { label: measure.name, domain: irbench.extent([0, ...best, ...worst]), nice: true },
+      height: () => 330,
+      legend: page.alone ? [] : [{ ...run, shape: "dot" }, ...others],
+      draw(plot) {
+        const size = Math.min(8, Math.max(2.5, (plot.right - plot.left) / rows.length));
+        const own = irbench.dots(rows.map((row, place) => [plot.x(place + 0.5), plot.y(scores[row])]), run.colour, size);
+        return page.alone || !rows.length ? [own] : [...field(plot), own];
+      },
+      stops: rows.length,
+      locate: (x, y, plot) => irbench.nearest(rows.length, (place) => Math.abs(plot.x(place + 0.5) - x)),
+      inspect(place, plot) {
+        const row = rows[place];
+        const [x, y] = [plot.x(place + 0.5), plot.y(scores[row])];
+        const spread = [best, median, worst].map((values, at) => ({ name: measure.labels[at], value: number(values[row]) }));
+        return {
+          x,
+          y,
+          title: irbench.queryTitle(queries[row]),
+          rows: [{ name: "This run", value: number(scores[row]) }, ...(page.alone ? [] : spread)],
+          marks: [svg("circle", { class: "cursor", cx: x, cy: y, r: 7 })],
+          href: state.link(queries[row].url, { a: run.name }),
+        };
+      },
+    });
+  };
+
+  irbench.watchLoading(async () => {
+    const chosen = irbench.chosenMeasure(page.measures.map(({ name }) => name));
+    const measure = page.measures[chosen];
+    const [queries, scores, spread] = await Promise.all([catalogue.queries, run.scores, measure.spread].map(irbench.load));
+    return { measure, queries, scores: scores[chosen], spread };
+  }, draw);
+})();

@@ -1,0 +1,91 @@
+"""Publishing a campaign's results as a static site."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+from irbench.core.errors import UsageError
+from irbench.core.notice import Notice
+from irbench.evaluation.source import Source, as_source
+from irbench.formats import reading
+from irbench.measures.notation import MeasuresLike
+from irbench.report.disclosure import Disclosure
+from irbench.report.field import Field
+from irbench.report.filenames import file_stems
+from irbench.report.model import Site
+from irbench.report.pages import write_pages
+from irbench.report.publish import published
+from irbench.stats.compare import compare
+
+
+def write_report(
+    qrels: Any,
+    runs: Any = None,
+    measures: MeasuresLike = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    title: str | None = None,
+    description: str | None = None,
+    topics: Any = None,
+    documents: Any = None,
+    features: Any = None,
+    blind: bool = False,
+    team: str | None = None,
+    top_documents: int = 10,
+    templates: str | os.PathLike[str] | None = None,
+    on_notices: Callable[[Sequence[Notice]], None] | None = None,
+    **options: Any,
+) -> Path:
+    """Write the site into the folder ``out``, by default ``reports/NAME``, and give the path of its front page.
+
+    Takes what ``evaluate`` takes; the first measure ranks the leaderboard. ``topics``, ``documents`` and ``features``
+    add to the queries' pages. A ``blind`` site holds no judgement, document id or per-query score. With ``team``, it
+    holds that team's runs against the nameless best, median and worst. ``templates`` is a folder of your own templates.
+    ``on_notices`` is called with the warnings and notes, in full whatever the site withholds. Other keywords go to
+    ``compare``: its test, correction, alpha, resamples, seed and queries, and the fields of ``Rules``.
+    """
+    if "baseline" in options:
+        raise UsageError("A site compares all pairs of runs, so it takes no baseline", "Leave it out.")
+    if isinstance(top_documents, bool) or not isinstance(top_documents, Integral) or top_documents < 1:
+        raise UsageError(f"A page cannot show the top {top_documents!r} documents", "Give a whole number, 1 or more.")
+    source = _with_texts(as_source(qrels, runs), topics, documents, features)
+    disclosure = Disclosure(source.runs, blind, None if team is None else str(team))
+    folder = Path(out).expanduser() if out is not None else _default_folder(source, disclosure.team)
+    with published(folder) as draft:
+        comparison = compare(source, None, measures, **options)
+        site = Site(
+            title=str(title or source.metadata.get("title") or source.name or "Evaluation results"),
+            description=str(source.metadata.get("description") or "") if description is None else description,
+            source=source,
+            comparison=disclosure.comparison(comparison),
+            field=Field.of(comparison),
+            disclosure=disclosure,
+        )
+        notices = write_pages(site, draft, templates, int(top_documents))
+    if on_notices is not None:
+        on_notices([*comparison.notices, *notices])
+    return folder / "index.html"
+
+
+def _with_texts(source: Source, topics: Any, documents: Any, features: Any) -> Source:
+    if topics is not None:
+        source = replace(source, load_topics=lambda: reading.read_topics(topics))
+    if documents is not None:
+        source = replace(
+            source,
+            load_documents=lambda ids: {
+                one.id: one for wanted in [set(ids)] for one in reading.read_documents(documents) if one.id in wanted
+            },
+        )
+    if features is not None:
+        source = replace(source, feature_sets=(*source.feature_sets, reading.read_features(features)))
+    return source
+
+
+def _default_folder(source: Source, team: str | None) -> Path:
+    """A team's site lies beside the campaign's, never over or within it."""
+    stem = file_stems([source.name or source.qrels.name])[0]
+    return Path("reports", stem if team is None else f"{stem}-team-{file_stems([team])[0]}")

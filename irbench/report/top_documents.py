@@ -1,0 +1,70 @@
+"""The top of every run's ranking for every query, as it was scored, with grades."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from irbench.core.arrays import Ints, offsets_of
+from irbench.core.ordering import rankings
+from irbench.core.progress import track
+from irbench.report.model import Site
+
+
+@dataclass(frozen=True, eq=False)
+class TopDocuments:
+    """``documents`` has a line for each query (by its ``row`` in the results) and ``doc`` shown, with its ``grade``.
+
+    ``ranked`` has a line for each ``row``, ``run`` and rank, in that order: the ``line`` of ``documents``, and a score.
+    """
+
+    documents: pl.DataFrame
+    ranked: pl.DataFrame
+    queries: int
+    runs: int
+
+    @classmethod
+    def of(cls, site: Site, depth: int) -> "TopDocuments":
+        rows = pl.DataFrame({"query": site.results.queries}).with_row_index("row")
+        grades = site.judgements.to_polars().join(rows, on="query").drop("query")
+        ranked = pl.concat(_tops(site, rows, grades, depth)).sort("row", "run", "rank")
+        documents = (
+            ranked.select("row", "doc")
+            .unique(maintain_order=True)
+            .join(grades, on=["row", "doc"], how="left", maintain_order="left")
+            .with_row_index("line")
+        )
+        ranked = ranked.join(documents.drop("grade"), on=["row", "doc"], maintain_order="left")
+        return cls(documents, ranked.select("row", "run", "line", "score"), rows.height, len(site.entries))
+
+    def by_query(self) -> Iterator[tuple[list[tuple[str, float | None]], list[dict[str, Any]]]]:
+        """For each query, its documents with their grades, and for each run their places in that list and scores."""
+        starts = self._offsets(self.documents["row"].to_numpy(), self.queries).tolist()
+        cell = self.ranked["row"].to_numpy().astype(np.int64) * self.runs + self.ranked["run"].to_numpy()
+        bounds = self._offsets(cell, self.queries * self.runs)
+        docs, grades, lines, scores = *self.documents["doc", "grade"], *self.ranked["line", "score"]
+        for row, (start, end) in enumerate(pairwise(starts)):
+            cuts = bounds[row * self.runs : (row + 1) * self.runs + 1]
+            span = slice(int(cuts[0]), int(cuts[-1]))
+            places, values = (lines[span].to_numpy() - start).tolist(), scores[span].to_list()
+            tops = [{"docs": places[a:b], "scores": values[a:b]} for a, b in pairwise((cuts - cuts[0]).tolist())]
+            yield list(zip(docs[start:end].to_list(), grades[start:end].to_list(), strict=True)), tops
+
+    @staticmethod
+    def _offsets(segments: Any, count: int) -> Ints:
+        return offsets_of(np.bincount(segments, minlength=count))
+
+
+def _tops(site: Site, rows: pl.DataFrame, grades: pl.DataFrame, depth: int) -> Iterator[pl.DataFrame]:
+    rules = site.results.rules
+    cut = rules if rules.judged_only else rules.changed(depth=min(depth, rules.depth or depth))
+    for place, entry in enumerate(track(site.entries, "Reading the top documents")):
+        top = rankings(entry.scored.run, cut).join(rows, on="query")
+        if rules.judged_only:
+            top = top.join(grades.filter(pl.col("grade") >= 0), on=["row", "doc"], how="semi")
+            top = top.filter(pl.col("rank").rank("ordinal").over("row") <= depth)
+        score = pl.col("score") if "score" in top.columns else pl.lit(None, pl.Float64)
+        yield top.select("row", "doc", "rank", run=pl.lit(place, pl.UInt32), score=score.round_sig_figs(7))
