@@ -2,15 +2,15 @@
 
 import atexit
 import re
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import unquote
 
 from pymongo import MongoClient, errors
 from pymongo.database import Database
+from pymongo.uri_parser import split_options
 
 from irbench.core.errors import StoreError, UsageError
 from irbench.store.address import Address, resolve, without_secrets
@@ -116,18 +116,16 @@ def _open_uri(uri: str) -> Connection:
 
 
 def _client(uri: str, patience: int) -> Client:
-    named = {name.lower() for name, _ in parse_qsl(uri.partition("?")[2].replace(";", "&"))}
     defaults: dict[str, Any] = {
         "serverSelectionTimeoutMS": patience * 1000,
         "connectTimeoutMS": patience * 1000,
         "appname": "irbench",
     }
     try:
-        with warnings.catch_warnings():
-            # The driver only warns of a misspelt option, and may quote a password as it does.
-            warnings.simplefilter("error", UserWarning)
-            return MongoClient(uri, **{name: value for name, value in defaults.items() if name.lower() not in named})
-    except (errors.PyMongoError, ValueError, TypeError, OSError, UserWarning) as error:
+        # Left to itself, the driver only warns of a misspelt option such as authSource, and goes on without it.
+        named = split_options(options, warn=False) if (options := uri.partition("?")[2]) else {}
+        return MongoClient(uri, **{name: value for name, value in defaults.items() if name not in named})
+    except (errors.PyMongoError, ValueError, TypeError, OSError) as error:
         remedy = "The form is mongodb://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE."
         raise UsageError(f"The MongoDB URI cannot be used: {_reason(error, uri)}", remedy) from None
 

@@ -1,0 +1,159 @@
+"""Import and judging on Dask workers that talk to MongoDB themselves: by run, and a huge run by blocks of queries."""
+
+import hashlib
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+import polars as pl
+
+from irbench.core.errors import IrbenchError, StoreError
+from irbench.core.judge import JudgedBlock, assemble
+from irbench.core.judged_run import JudgedRun
+from irbench.core.judgements import Judgements
+from irbench.core.rules import Rules
+from irbench.core.run import Run
+from irbench.store.cluster_workers import SAME_SERVER, Workers, workers_of
+from irbench.store.connection import open_database
+from irbench.store.database import Database
+from irbench.store.derived import judge_range
+from irbench.store.layout import CAMPAIGNS, LEASES
+from irbench.store.manifests import Catalogue, Outcome
+from irbench.store.rankings import StoredRankings, write_block
+from irbench.store.run_import import ImportJob, import_run
+
+T = TypeVar("T")
+
+# A run with more rows than this is huge: it is split between workers.
+TASK_ROWS = 1_000_000
+
+
+def judge_runs(
+    scheduler: str, uri: str, runs: Sequence[StoredRankings], judgements: Judgements, rules: Rules
+) -> Iterator[JudgedRun]:
+    """The judged runs, in order."""
+    plan = [(stored, stored.ranges(TASK_ROWS)) for stored in runs]
+    with workers_of(scheduler, uri, (judgements, rules)) as workers:
+        parts = _in_order(workers, (workers.submit(_judge, stored, seqs) for stored, ranges in plan for seqs in ranges))
+        for stored, ranges in plan:
+            blocks = [block for part in islice(parts, len(ranges)) for block in part]
+            yield assemble(blocks, judgements, rules, stored.path or stored.name)
+
+
+def import_runs(scheduler: str, uri: str, job: ImportJob, runs: Sequence[Run]) -> Iterator[Outcome]:
+    """The outcomes, in order."""
+    with open_database(uri) as connection, workers_of(scheduler, uri, job) as workers:
+        database = Database(connection)
+        catalogue = Catalogue(database, job.campaign)
+        before = {manifest["name"]: manifest["content"] for manifest in catalogue.all("run")}
+        # With too few runs to occupy the workers, a huge one is better shared than left to one of them.
+        importer = _Importer(workers, database, job, by_file=len(runs) >= min(workers.threads, 2))
+        for outcome in _in_order(workers, map(importer.start, runs, range(len(runs)))):
+            # A worker that died just after publishing makes the next one find the run already there.
+            now = outcome.status == "unchanged" and catalogue.get("run", outcome.name)
+            if now and now["content"] != before.get(outcome.name):
+                outcome = replace(outcome, status="replaced" if outcome.name in before else "added")
+            yield outcome
+
+
+def _in_order(workers: Workers, started: Iterable[Callable[[], T]]) -> Iterator[T]:
+    """The results of tasks, starting only enough of them ahead to keep the workers busy."""
+    pending: deque[Callable[[], T]] = deque()
+    for result in started:
+        pending.append(result)
+        if len(pending) > 2 * workers.threads:
+            yield pending.popleft()()
+    while pending:
+        yield pending.popleft()()
+
+
+@dataclass
+class _Importer:
+    """A worker parses a run's file if it sees the same one. Otherwise this process does, and sends the rows."""
+
+    workers: Workers
+    database: Database
+    job: ImportJob
+    by_file: bool
+
+    def start(self, run: Run, position: int) -> Callable[[], Outcome]:
+        file = getattr(run.blocks, "file", None) if self.by_file else None
+        if file is None or (digest := _digest(file)) is None:
+            return self._send_rows(run, position)
+        result = self.workers.submit(_import_file, run, position, file, digest)
+
+        def outcome() -> Outcome:
+            if (found := result()) is not None:
+                return found
+            self.by_file = False
+            return self._send_rows(run, position)()
+
+        return outcome
+
+    def _send_rows(self, run: Run, position: int) -> Callable[[], Outcome]:
+        if run.features is None and (frames := _if_small(run)) is not None:
+            return self.workers.submit(_import, replace(run, blocks=partial(list, frames)), position)
+        outcome = import_run(self.database, self.job, run, position, self._send_block)
+        return lambda: outcome
+
+    def _send_block(self, content: str, seq: int, rows: pl.DataFrame) -> None:
+        self.workers.submit(_write, content, seq, rows)()
+
+
+def _if_small(run: Run) -> list[pl.DataFrame] | None:
+    """All the rows, unless the run is huge or cannot be read; ``import_run`` then says why."""
+    frames, rows = [], 0
+    try:
+        for frame in run.blocks():
+            frames.append(frame)
+            if (rows := rows + frame.height) > TASK_ROWS:
+                return None
+    except (IrbenchError, OSError):
+        return None
+    return frames
+
+
+def _digest(file: Path) -> str | None:
+    try:
+        return _digest_as_of(file, file.stat().st_ctime_ns) if file.is_file() else None
+    except OSError:
+        return None
+
+
+@lru_cache(maxsize=8)
+def _digest_as_of(file: Path, changed: int) -> str:
+    """Remembered, since one archive may hold thousands of runs."""
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+# What follows runs on the workers.
+
+
+def _judge(
+    database: Database, shared: tuple[Judgements, Rules], stored: StoredRankings, seqs: range
+) -> list[JudgedBlock]:
+    return judge_range(database, stored, seqs, *shared)
+
+
+def _import_file(
+    database: Database, job: ImportJob, run: Run, position: int, file: Path, digest: str
+) -> Outcome | None:
+    return _import(database, job, run, position) if _digest(file) == digest else None
+
+
+def _import(database: Database, job: ImportJob, run: Run, position: int) -> Outcome:
+    if not database.find(CAMPAIGNS, {"id": job.campaign}, {"_id": 1}):
+        raise StoreError("A Dask worker does not find the campaign: it was removed, or is elsewhere", SAME_SERVER)
+    return import_run(database, job, run, position)
+
+
+def _write(database: Database, job: ImportJob, content: str, seq: int, rows: pl.DataFrame) -> None:
+    # "localhost" may name another server on the worker, and blocks written there would be missing here.
+    if database.get(LEASES, content) is None:
+        raise StoreError("A Dask worker does not find the import in its database", SAME_SERVER)
+    write_block(database, content, seq, rows)
