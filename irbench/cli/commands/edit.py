@@ -1,0 +1,51 @@
+from typing import Annotated
+
+import typer
+
+from irbench.cli.metadata_options import MetaOption, pairs, run_metadata
+from irbench.cli.options import DbOption
+from irbench.cli.output import say
+from irbench.cli.submission_options import SubmissionOptions
+from irbench.core.errors import UsageError, counted
+
+
+def command(
+    *,
+    runs: Annotated[list[str] | None, typer.Argument(metavar="[RUN]...", help="Names of stored runs.")] = None,
+    campaign: Annotated[str, typer.Option("-c", "--campaign", metavar="NAME", help="A stored campaign.")],
+    meta: MetaOption = None,
+    unset: Annotated[
+        list[str] | None,
+        typer.Option("--unset", metavar="KEY", help="Delete a value; repeat for more.", rich_help_panel="Submissions"),
+    ] = None,
+    submissions: SubmissionOptions,
+    db: DbOption = None,
+) -> None:
+    """Change the metadata of stored runs or, naming no run, of the campaign.
+
+    A manifest or a name pattern applies to the named runs, or to all. A report takes the campaign's `title` and
+    `description`.
+
+    Example: `irbench edit -c web bm25 --meta team=blue --meta priority=1`
+    """
+    describing = submissions.manifest is not None or submissions.name_pattern is not None
+    if not (meta or unset or describing):
+        raise UsageError("There is nothing to change", "Give --meta, --unset, --manifest or --name-pattern.")
+    of_runs = bool(runs) or describing
+    changes = dict.fromkeys(unset or ()) | (run_metadata(meta) if of_runs else pairs(meta, "--meta"))
+
+    from irbench.store.store import connect
+
+    with connect(db) as store:
+        stored = store.campaign(campaign)
+        if not of_runs:
+            stored.edit(changes)
+            say(f"Changed the metadata of the campaign {campaign}.")
+            return
+        before, edited = stored.source(runs or None).runs, 0
+        for old, new in zip(before, submissions.describe(before), strict=True):
+            wanted = {**new.metadata, **changes}
+            if changed := {key: value for key, value in wanted.items() if value != old.metadata.get(key)}:
+                stored.edit_run(old.name, changed)
+                edited += 1
+    say(f"Changed the metadata of {counted(edited, 'run')}.")

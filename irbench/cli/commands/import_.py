@@ -1,0 +1,131 @@
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+from irbench.cli.metadata_options import MetaOption, run_metadata
+from irbench.cli.options import DbOption, SchedulerOption, TopicsOption
+from irbench.cli.output import FormatOption, say, show, show_notices
+from irbench.cli.read_options import ReadingOptions
+from irbench.cli.rule_options import RuleOptions
+from irbench.cli.submission_options import SubmissionOptions
+from irbench.core.errors import InputError, IrbenchError, UsageError, counted
+from irbench.core.table import Table
+
+if TYPE_CHECKING:
+    from irbench.core.notice import Notice
+    from irbench.store.manifests import Outcome
+
+T = TypeVar("T")
+
+_COLUMNS = ("kind", "name", "status", "count", "version")
+
+
+def command(
+    *,
+    runs: Annotated[
+        list[str] | None, typer.Argument(metavar="RUN...", help="Files, folders, archives or NAME=PATH.")
+    ] = None,
+    campaign: Annotated[str, typer.Option("-c", "--campaign", metavar="NAME", help="The campaign; made if new.")],
+    qrels: Annotated[str | None, typer.Option("--qrels", metavar="FILE", help="Judgements, as a new version.")] = None,
+    judgements: Annotated[
+        str | None, typer.Option("--judgements", metavar="SET", help="The set that --qrels goes to. Default: default.")
+    ] = None,
+    topics: TopicsOption = None,
+    documents: Annotated[
+        list[str] | None, typer.Option("--documents", metavar="FILE", help="Titles, text and media; repeat for more.")
+    ] = None,
+    features: Annotated[
+        list[str] | None, typer.Option("--features", metavar="[NAME=]FILE", help="A feature set; repeat for more.")
+    ] = None,
+    replacing: Annotated[
+        bool, typer.Option("--replace", help="Let a run or feature set take the place of another of its name.")
+    ] = False,
+    meta: MetaOption = None,
+    submissions: SubmissionOptions,
+    rules: RuleOptions,
+    reading: ReadingOptions,
+    db: DbOption = None,
+    scheduler: SchedulerOption = None,
+    output: FormatOption = "table",
+) -> None:
+    """Store runs, judgements, topics, documents, features and rules in a campaign.
+
+    Each file lands whole or not at all. A bad one is reported, the others land, and the exit status is 1.
+
+    Example: `irbench import -c web --qrels qrels.txt --topics topics.tsv --rel 2 runs/`
+    """
+    changes = rules.changes()
+    if not (runs or qrels or topics or documents or features or changes):
+        raise UsageError(
+            "There is nothing to import", "Give runs, --qrels, --topics, --documents, --features or rules."
+        )
+    if judgements is not None and qrels is None:
+        raise UsageError("--judgements names the set that --qrels goes to", "Add --qrels FILE.")
+    if meta and not runs:
+        raise UsageError("--meta describes the runs being imported", "Give some, or use `irbench edit`.")
+
+    from irbench.core.rules import Rules
+    from irbench.formats.reading import read_documents, read_features, read_qrels, read_runs, read_topics
+    from irbench.store.store import connect
+
+    Rules().changed(**changes)
+    metadata = run_metadata(meta) if meta else {}
+    errors: list[IrbenchError] = []
+
+    def failed(error: IrbenchError) -> None:
+        errors.append(error)
+        say(f"error: {error}")
+
+    def tried(step: Callable[..., T], *arguments: object) -> list[T]:
+        try:
+            return [step(*arguments)]
+        except InputError as error:
+            failed(error)
+            return []
+
+    # Opening the files comes first, so that a mistyped path leaves no empty campaign behind.
+    all_qrels = tried(read_qrels, qrels, reading.for_qrels()) if qrels else []
+    all_topics = tried(read_topics, topics, reading.for_topics()) if topics else []
+    all_documents = [opened for path in documents or () for opened in tried(read_documents, path)]
+    all_features = [opened for path in features or () for opened in tried(read_features, path, reading.for_features())]
+    all_runs = submissions.describe(read_runs(runs, reading.for_runs(), on_error=failed)) if runs else []
+    all_runs = [replace(run, metadata={**run.metadata, **metadata}) for run in all_runs]
+    if errors and not (all_qrels or all_topics or all_documents or all_features or all_runs):
+        raise typer.Exit(1)
+
+    outcomes: list[Outcome] = []
+    with connect(db, scheduler=scheduler) as store:
+        stored = store.campaign(campaign, create=True)
+        with stored.batch() as late_notices:
+            if changes:
+                say(f"Rules of {campaign}: {stored.set_rules(**changes)}.")
+            outcomes += [o for x in all_qrels for o in tried(stored.add_qrels, x, judgements or "default")]
+            outcomes += [o for x in all_topics for o in tried(stored.add_topics, x)]
+            outcomes += [o for x in all_documents for o in tried(stored.add_documents, x)]
+            outcomes += [o for x in all_features for o in tried(stored.add_features, x, replacing)]
+            outcomes += stored.add_runs(all_runs, replacing, on_error=failed) if all_runs else []
+    _report(output, campaign, outcomes, late_notices, errors)
+
+
+def _report(
+    output: FormatOption, campaign: str, outcomes: "list[Outcome]", late: "list[Notice]", errors: list[IrbenchError]
+) -> None:
+    notices = [*(notice for outcome in outcomes for notice in outcome.notices), *late]
+    rows = [[getattr(outcome, column) for column in _COLUMNS] for outcome in outcomes]
+    show_notices(notices)
+    show(
+        output,
+        lambda: [Table(_COLUMNS, rows)] if rows or output != "table" else [],
+        lambda: {
+            "campaign": campaign,
+            "imported": [dict(zip(_COLUMNS, row, strict=True)) for row in rows],
+            "errors": list(map(str, errors)),
+            "warnings": [str(notice) for notice in notices if notice.level == "warning"],
+        },
+    )
+    if errors:
+        landed = sum(outcome.status != "failed" for outcome in outcomes)
+        say(f"error: {counted(len(errors), 'file')} not imported" + (f"; the other {landed} landed" if landed else ""))
+        raise typer.Exit(1)

@@ -1,0 +1,51 @@
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from irbench.cli.options import CampaignOption, DbOption
+from irbench.cli.output import FormatOption, show, show_table
+from irbench.core.errors import UsageError
+from irbench.core.table import Table
+
+
+def command(
+    runs: Annotated[
+        list[str] | None, typer.Argument(metavar="[RUN]...", help="With -c: show what validation found in these runs.")
+    ] = None,
+    campaign: CampaignOption = None,
+    db: DbOption = None,
+    output: FormatOption = "table",
+) -> None:
+    """List the stored campaigns, or what one of them holds.
+
+    Example: `irbench list -c web`
+    """
+    if runs and campaign is None:
+        raise UsageError(
+            "Runs are listed by campaign", f"Write `irbench list -c {runs[0]}` for a campaign of that name."
+        )
+
+    from irbench.store import listing
+    from irbench.store.store import connect
+
+    with connect(db) as store:
+        if campaign is None:
+            rows = [list(listing.summary(store.campaign(name).contents()).values()) for name in store.campaigns()]
+            show_table(output, Table(["name", "runs", "queries", "judgements", "created"], rows), "campaigns")
+            return
+        stored = store.campaign(campaign)
+        findings = {name: stored.findings(name) for name in runs or ()}
+        contents = stored.contents()
+    if not findings:
+        show(output, lambda: listing.contents_tables(contents), lambda: contents)
+        return
+    chosen = [
+        run | {"findings": findings[name]} for name in findings for run in contents["runs"] if run["name"] == name
+    ]
+
+    def tables() -> Iterator[Table]:
+        yield listing.runs_table(chosen)
+        yield listing.findings_table(findings)
+
+    show(output, tables, lambda: {"runs": chosen})

@@ -1,0 +1,55 @@
+from typing import Annotated
+
+import typer
+
+from irbench.cli.metadata_options import pairs
+from irbench.cli.options import CampaignOption, DbOption
+from irbench.cli.output import FormatOption, show, show_notices, show_table
+from irbench.core.errors import UsageError
+from irbench.core.table import Table
+
+
+def command(
+    query: Annotated[
+        str | None, typer.Argument(metavar="[NAME|FILE]", help="A saved query, or a JSON file with a pipeline.")
+    ] = None,
+    campaign: CampaignOption = None,
+    measure: Annotated[
+        str | None, typer.Option("-m", "--measure", metavar="MEASURE", help="Short for --param measure=MEASURE.")
+    ] = None,
+    parameters: Annotated[
+        list[str] | None, typer.Option("--param", metavar="KEY=VALUE", help="Set a parameter; repeat for more.")
+    ] = None,
+    db: DbOption = None,
+    output: FormatOption = "table",
+) -> None:
+    """Run a saved MongoDB aggregation pipeline, or your own, read-only. With no name, list the saved ones.
+
+    Example: `irbench query hardest-queries -c web -m AP --param limit=5`
+    """
+    from irbench.store.listing import cell, plain
+    from irbench.store.saved_queries import saved_queries
+    from irbench.store.store import connect
+
+    if query is None:
+        saved = [
+            [name, " ".join(f"{key}={value}" for key, value in entry["parameters"].items()), entry["description"]]
+            for name, entry in saved_queries().items()
+        ]
+        show_table(output, Table(["name", "parameters", "description"], saved), "queries")
+        return
+    if campaign is None:
+        raise UsageError("A query runs on a stored campaign", "Add -c CAMPAIGN.")
+    given = pairs(parameters, "--param") | ({} if measure is None else {"measure": measure})
+    with connect(db) as store:
+        result = store.campaign(campaign).query(query, **given)
+    rows = plain(result.rows)
+    columns = list(dict.fromkeys(key for row in rows for key in row))
+    show_notices(result.notices)
+    show(
+        output,
+        lambda: [
+            Table(columns, [[cell(row.get(key)) for key in columns] for row in rows], notes=["No rows."] * (not rows))
+        ],
+        lambda: {"rows": rows, "warnings": list(map(str, result.notices))},
+    )

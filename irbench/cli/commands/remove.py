@@ -1,0 +1,67 @@
+import sys
+from typing import Annotated
+
+import typer
+
+from irbench.cli.options import DbOption
+from irbench.cli.output import say
+from irbench.core.errors import InputError, IrbenchError, counted, examples, suggest
+from irbench.formats.tables import printable
+
+
+def command(
+    *,
+    runs: Annotated[list[str] | None, typer.Argument(metavar="[RUN]...", help="Names of stored runs.")] = None,
+    campaign: Annotated[str, typer.Option("-c", "--campaign", metavar="NAME", help="A stored campaign.")],
+    features: Annotated[list[str] | None, typer.Option("--features", metavar="NAME", help="A feature set.")] = None,
+    splits: Annotated[list[str] | None, typer.Option("--split", metavar="NAME", help="A split.")] = None,
+    topics: Annotated[bool, typer.Option("--topics", help="All the topics.")] = False,
+    documents: Annotated[bool, typer.Option("--documents", help="All the documents and their media.")] = False,
+    yes: Annotated[bool, typer.Option("-y", "--yes", help="Do not ask.")] = False,
+    db: DbOption = None,
+) -> None:
+    """Delete runs or other parts of a campaign or, naming no part, the whole campaign. It asks first.
+
+    Example: `irbench remove -c web bm25-old`
+    """
+    from irbench.store.store import connect
+
+    with connect(db) as store:
+        stored = store.campaign(campaign)
+        contents = stored.contents()
+        parts, steps = [], []
+        for key, noun, given, remove in (
+            ("runs", "run", runs, stored.remove_run),
+            ("features", "feature set", features, stored.remove_features),
+            ("splits", "split", splits, stored.remove_split),
+        ):
+            known, names = [entry["name"] for entry in contents[key]], list(dict.fromkeys(given or ()))
+            for name in names:
+                if name not in known:
+                    raise InputError(f"The campaign {campaign} has no {noun} named {name!r}", suggest(name, known))
+                steps.append((remove, name))
+            parts += [f"{counted(len(names), noun)} ({examples(names, 10)})"] if names else []
+        parts += ["the topics"] * topics + ["the documents"] * documents
+        holds = f"{counted(len(contents['runs']), 'run')} and all its judgements"
+        what = f"{' and '.join(parts)} of {campaign}" if parts else f"the campaign {campaign}, with its {holds}"
+        if not yes:
+            _confirm(f"Delete {what} for good?")
+        for remove, name in steps:
+            remove(name)
+        if topics:
+            stored.remove_topics()
+        if documents:
+            stored.remove_documents()
+        if not parts:
+            store.remove(campaign)
+    say(f"Removed {what}.")
+
+
+def _confirm(question: str) -> None:
+    sys.stderr.write(f"{printable(question)} [y/N] ")
+    sys.stderr.flush()
+    answer = sys.stdin.readline() if sys.stdin else ""
+    if not answer.endswith("\n") or not sys.stdin.isatty():
+        sys.stderr.write("\n")
+    if answer.strip().lower() not in ("y", "yes"):
+        raise IrbenchError("Nothing was removed", None if answer else "In a script, pass --yes.")

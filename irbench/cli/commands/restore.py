@@ -1,0 +1,26 @@
+from typing import Annotated
+
+import typer
+
+from irbench.cli.options import DbOption, SchedulerOption
+from irbench.cli.output import say
+from irbench.core.errors import counted
+
+
+def command(
+    folder: Annotated[str, typer.Argument(metavar="FOLDER", help="What `irbench export` wrote.")],
+    campaign: Annotated[
+        str | None, typer.Option("-c", "--campaign", metavar="NAME", help="A new name. Default: the exported one.")
+    ] = None,
+    db: DbOption = None,
+    scheduler: SchedulerOption = None,
+) -> None:
+    """Rebuild an exported campaign in any store, whole or not at all.
+
+    Example: `irbench restore backups/web -c web-copy`
+    """
+    from irbench.store.store import connect
+
+    with connect(db, scheduler=scheduler) as store:
+        restored = store.restore(folder, campaign)
+        say(f"Restored the campaign {restored.name} with {counted(len(restored.contents()['runs']), 'run')}.")

@@ -1,0 +1,37 @@
+"""``--meta KEY=VALUE``, and other options that pair a name with a value."""
+
+from typing import Annotated, Any
+
+import typer
+
+from irbench.core.errors import InputError, UsageError
+
+MetaOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--meta",
+        metavar="KEY=VALUE",
+        help="Set a value of the metadata, such as team=blue; repeat for more.",
+        rich_help_panel="Submissions",
+    ),
+]
+
+
+def pairs(texts: list[str] | None, flag: str) -> dict[str, str]:
+    values = {}
+    for text in texts or ():
+        key, equals, value = text.partition("=")
+        if not equals or not key.strip():
+            raise UsageError(f"{flag} {text} is not a name and a value", f"Write {flag} KEY=VALUE.")
+        values[key.strip()] = value
+    return values
+
+
+def run_metadata(texts: list[str] | None) -> dict[str, Any]:
+    """Values read as a manifest's are, so that a priority is a number."""
+    from irbench.campaign.manifest import normalised
+
+    try:
+        return dict(normalised(pairs(texts, "--meta"), "--meta"))
+    except InputError as error:
+        raise UsageError(f"--meta: {error.message}", error.remedy) from None

@@ -1,0 +1,280 @@
+"""A stored campaign: its rules, judgements, runs, topics, documents, features and splits."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from irbench.core.errors import InputError, IrbenchError, UsageError, suggest
+from irbench.core.features import FeatureSet
+from irbench.core.notice import Notice
+from irbench.core.progress import track
+from irbench.core.qrels import Qrels
+from irbench.core.rules import Rules
+from irbench.core.split import Split
+from irbench.evaluation.source import HasSource, Source
+from irbench.formats import reading
+from irbench.store import judgement_sets, texts
+from irbench.store.database import Database
+from irbench.store.feature_sets import write_features
+from irbench.store.judgement_sets import JudgementSet
+from irbench.store.layout import CAMPAIGNS, Bson
+from irbench.store.leases import leased
+from irbench.store.manifests import Catalogue, Kind, Outcome, checked_name, describe
+from irbench.store.run_import import ImportJob, edit_metadata, import_run
+from irbench.store.scoring import Scoring
+from irbench.store.snapshot import Snapshot, campaign_document, rule_fields
+from irbench.store.values import read_metadata, write_metadata
+
+if TYPE_CHECKING:
+    from irbench.store.saved_queries import QueryResult
+
+
+class Campaign(HasSource):
+    """Get one from ``Store.campaign``. It stands wherever judgements and runs are expected, as in ``evaluate``.
+
+    The ``add_`` methods take whatever the matching ``irbench.read_`` function takes or gives.
+    """
+
+    def __init__(self, database: Database, name: str, id: str, scheduler: str | None = None) -> None:
+        self.name = name
+        self._database = database
+        self._catalogue = Catalogue(database, id)
+        self._scoring = Scoring(scheduler)
+        self._in_batch = False
+
+    def __repr__(self) -> str:
+        return f"Campaign({self.name!r})"
+
+    def source(self, runs: Sequence[str] | None = None, *, judgements: str | None = None) -> Source:
+        """The campaign as it is now, with the named runs or all, and the set ``NAME[@VERSION]`` or the one in use."""
+        return self._snapshot().source([runs] if isinstance(runs, str) else runs, judgements, self._scoring.scheduler)
+
+    def contents(self) -> dict[str, Any]:
+        """All that the campaign holds, by name and size: what ``irbench list -c NAME --format json`` prints."""
+        from irbench.store.listing import contents
+
+        return contents(self._snapshot())
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(**self._document()["rules"])
+
+    def set_rules(self, **changes: Any) -> Rules:
+        """Change the named rules and no others."""
+        self._change(lambda document: rule_fields(Rules(**document["rules"]).changed(**changes)))
+        self._rescore()
+        return self.rules
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """Free values. A report takes its ``title`` and ``description`` from here."""
+        return Snapshot(self._database, self._document(), ()).metadata
+
+    def edit(self, metadata: Mapping[str, Any]) -> None:
+        """Set values of the campaign's metadata; None deletes one."""
+
+        def edited(document: Bson) -> Bson:
+            merged = Snapshot(self._database, document, ()).metadata | dict(metadata)
+            kept = {name: value for name, value in merged.items() if value is not None}
+            return {"metadata": write_metadata(self._database, document["id"], kept)}
+
+        self._change(edited)
+
+    @contextmanager
+    def batch(self) -> Iterator[list[Notice]]:
+        """Make several changes and score the stored runs only once, at the end. The list then holds any warnings."""
+        notices: list[Notice] = []
+        outer, self._in_batch = self._in_batch, True
+        try:
+            yield notices
+        finally:
+            self._in_batch = outer
+        notices += self._rescore()
+
+    def add_runs(
+        self, runs: Any, replace: bool = False, *, on_error: Callable[[IrbenchError], None] | None = None
+    ) -> list[Outcome]:
+        """Import each run, whole or not at all. A different run under a name that is taken needs ``replace``.
+
+        A bad run stops no other. Its error goes to ``on_error``; without that, the first is raised at the end.
+        """
+        errors: list[IrbenchError] = []
+        report = on_error or errors.append
+        opened = reading.read_runs(runs, on_error=report)
+        snapshot = self._snapshot()
+        topics = texts.read_topics(self._database, snapshot.of("topics"))
+        scorer = self._scoring.scorer(snapshot)
+        job = ImportJob(self._catalogue.campaign, snapshot.rules, scorer, topics, replace, time.time_ns())
+        results: Iterable[Outcome]
+        if self._scoring.scheduler is None:
+            results = (import_run(self._database, job, run, position) for position, run in enumerate(opened))
+        else:
+            from irbench.store import cluster
+
+            results = cluster.import_runs(self._scoring.scheduler, self._database.connection.uri, job, opened)
+        outcomes = []
+        for outcome in track(results, "Importing runs", len(opened)):
+            outcomes.append(outcome)
+            if outcome.error is not None:
+                report(outcome.error)
+        self._rescore()
+        if errors:
+            raise errors[0]
+        return outcomes
+
+    def findings(self, run: str) -> dict[str, Any]:
+        """What validation found in a run when it was imported."""
+        manifest = self._run_manifest(run)
+        return read_metadata(self._database, manifest["content"], manifest["findings"], describe(manifest))
+
+    def edit_run(self, name: str, metadata: Mapping[str, Any]) -> None:
+        """Set values of a run's metadata, such as ``team``; None deletes one."""
+        while True:
+            manifest = self._run_manifest(name)
+            edited = list(dict.fromkeys([*manifest["edited"], *metadata]))
+            if edit_metadata(self._catalogue, manifest, metadata, edited=edited):
+                return
+
+    def remove_run(self, name: str) -> None:
+        self._catalogue.remove(self._run_manifest(name))
+
+    def add_qrels(self, qrels: Any, name: str = "default") -> Outcome:
+        """Add the next version of a set of judgements, unless its latest is the same. The first set is put in use."""
+        if "@" in checked_name(name, "set of judgements"):
+            raise UsageError(
+                f"{name!r} cannot name a set of judgements", "Leave out the @: versions number themselves."
+            )
+        qrels = reading.read_qrels(qrels)
+        snapshot = self._snapshot("judgements")
+        notices = (*qrels.notices, *self._scoring.conflicts(qrels, snapshot.rules))
+        if not snapshot.manifests:
+            self._change(lambda _: {"judgements": {"name": name, "version": None}})
+        with leased(self._database) as lease:
+            fields = judgement_sets.write_qrels(self._database, lease.content, qrels)
+            status, version = self._catalogue.append(lease, "judgements", name, fields)
+        return Outcome("judgements", name, status, fields["rows"], version, (*notices, *self._rescore()))
+
+    def qrels(self, name: str | None = None) -> Qrels:
+        """The set ``NAME`` at its latest version, ``NAME@VERSION``, or the one in use."""
+        return judgement_sets.read_qrels(self._database, self._snapshot("judgements").judgement_set(name))
+
+    def judgement_sets(self) -> list[JudgementSet]:
+        """Every version of every set, by name and version."""
+        snapshot = self._snapshot("judgements")
+        found = [JudgementSet.of(manifest, snapshot.in_use) for manifest in snapshot.manifests]
+        return sorted(found, key=lambda entry: (entry.name, entry.version))
+
+    def use_judgements(self, name: str) -> None:
+        """Score by default with ``NAME``, following its new versions, or with ``NAME@VERSION`` alone."""
+        chosen = self._snapshot("judgements").judgement_set(name)
+        version = chosen["version"] if "@" in name else None
+        self._change(lambda _: {"judgements": {"name": chosen["name"], "version": version}})
+        self._rescore()
+
+    def add_topics(self, topics: Any) -> Outcome:
+        """Add topics. One whose id is already there takes the older one's place."""
+        return self._add_batch("topics", texts.write_topics, reading.read_topics(topics))
+
+    def add_documents(self, documents: Any) -> Outcome:
+        """Add documents, and their media files. One whose id is already there takes the older one's place."""
+        return self._add_batch("documents", texts.write_documents, reading.read_documents(documents))
+
+    def add_features(self, features: Any, replace: bool = False) -> Outcome:
+        """Add a feature set under its name."""
+        features = reading.read_features(features)
+        return self._add_named("features", write_features, features, replace)
+
+    def features(self, name: str | None = None) -> FeatureSet:
+        """A feature set, or the features of the run of that name. With no name, the only ones that there are."""
+        snapshot = self._snapshot()
+        sets = {manifest["name"]: manifest for manifest in snapshot.of("features")}
+        known = {manifest["name"]: manifest for manifest in snapshot.of("run") if manifest["features"]} | sets
+        if not known:
+            raise InputError(
+                f"The campaign {self.name} has no features", "Import some with `irbench import --features`."
+            )
+        if name is None and len(sets or known) > 1:
+            raise UsageError(f"The campaign {self.name} has several feature sets", suggest("", known))
+        if name is not None and name not in known:
+            raise InputError(f"The campaign {self.name} has no feature set named {name!r}", suggest(name, known))
+        return snapshot.features(known[next(iter(sets or known)) if name is None else name])
+
+    def add_split(self, split: Split, replace: bool = False) -> Outcome:
+        return self._add_named("split", texts.write_split, split, replace)
+
+    def splits(self) -> dict[str, Split]:
+        return {found["name"]: texts.read_split(self._database, found) for found in self._snapshot("split").manifests}
+
+    def remove_features(self, name: str) -> None:
+        self._remove(self._snapshot("features").named("features", [name]))
+
+    def remove_split(self, name: str) -> None:
+        self._remove(self._snapshot("split").named("split", [name]))
+
+    def remove_topics(self) -> None:
+        self._remove(self._snapshot("topics").manifests)
+
+    def remove_documents(self) -> None:
+        self._remove(self._snapshot("documents").manifests)
+
+    def query(self, query: Any, /, **parameters: Any) -> "QueryResult":
+        """Run a saved query by name, one in a JSON file, or a dict like such a file. It can only read."""
+        from irbench.store.saved_queries import run_query
+
+        return run_query(self._snapshot(), query, parameters)
+
+    def export(self, path: str | os.PathLike[str]) -> Path:
+        """Write the whole campaign to a new folder, in open formats. ``Store.restore`` reads it back."""
+        from irbench.store.exporting import export
+
+        return export(self._snapshot(), Path(path))
+
+    def _document(self) -> Bson:
+        return campaign_document(self._database, self.name, self._catalogue.campaign)
+
+    def _snapshot(self, kind: Kind | None = None) -> Snapshot:
+        return Snapshot.take(self._database, self.name, self._catalogue.campaign, kind)
+
+    def _change(self, changes: Callable[[Bson], Bson]) -> None:
+        """Set fields that are worked out from the campaign's document, again if someone else changed it meanwhile."""
+        while True:
+            document = self._document()
+            unchanged = {key: document[key] for key in ("_id", "id", "revision")}
+            if self._database.update(CAMPAIGNS, unchanged, {"$set": changes(document), "$inc": {"revision": 1}}):
+                return
+
+    def _rescore(self) -> list[Notice]:
+        return [] if self._in_batch else self._scoring.refresh(self._snapshot())
+
+    def _run_manifest(self, name: str) -> Bson:
+        while (manifest := self._catalogue.get("run", name)) is None:
+            self._snapshot("run").named("run", [name])  # Raises, unless the run has only just come.
+        return manifest
+
+    def _add_batch(self, kind: Kind, write: Callable[[Database, str, Any], Bson], values: Any) -> Outcome:
+        with leased(self._database) as lease:
+            fields = write(self._database, lease.content, values)
+            status, version = self._catalogue.append(lease, kind, "", fields)
+        # An earlier copy of this batch is now wholly hidden.
+        self._remove(
+            old
+            for old in self._catalogue.all(kind)
+            if old["fingerprint"] == fields["fingerprint"] and old["version"] < version
+        )
+        return Outcome(kind, "", status, fields["extent"]["records"])
+
+    def _add_named(
+        self, kind: Kind, write: Callable[[Database, str, Any], Bson], value: FeatureSet | Split, replace: bool
+    ) -> Outcome:
+        name = checked_name(value.name, "feature set" if kind == "features" else kind)
+        with leased(self._database) as lease:
+            fields = write(self._database, lease.content, value)
+            status = self._catalogue.put(lease, kind, name, fields, replace=replace)
+        return Outcome(kind, name, status, fields["extent"]["records"])
+
+    def _remove(self, manifests: Iterable[Bson]) -> None:
+        for manifest in manifests:
+            self._catalogue.remove(manifest)

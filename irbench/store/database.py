@@ -1,0 +1,124 @@
+"""One irbench database: its schema version, and reads and writes that outlast the loss of a primary."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from pymongo import ReadPreference, WriteConcern
+from pymongo.collection import Collection
+from pymongo.errors import AutoReconnect, BulkWriteError, CollectionInvalid, OperationFailure, PyMongoError
+from pymongo.errors import WriteConcernError as UnconfirmedWriteError
+
+from irbench.core.errors import StoreError
+from irbench.store.connection import Connection, translated_errors
+from irbench.store.layout import MANIFESTS, SCHEMA, SCHEMA_VERSION, Bson
+from irbench.store.views import VIEWS
+
+T = TypeVar("T")
+
+_FAILOVER_SECONDS = 60
+_NAMESPACE_EXISTS = 48
+_DUPLICATE_KEY = 11000
+# The server's codes for an election, a shutdown, a lost cursor, or a shard out of reach.
+_TRANSIENT = {6, 7, 43, 64, 89, 91, 133, 175, 189, 262, 9001, 10107, 11600, 11602, 13435, 13436}
+
+
+class Database:
+    """Every write is journalled on a majority before it returns, and safe to repeat."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        durable = WriteConcern("majority", j=True, wtimeout=_FAILOVER_SECONDS * 1000)
+        self.mongo = connection.database.with_options(write_concern=durable, read_preference=ReadPreference.PRIMARY)
+        # Turned off once the server refuses derived data, as it does for a read-only user.
+        self.keeps_derived = True
+        self._replicated = False
+        self._prepared = self._check_schema()
+        self._replicated = connection.client.topology_description.topology_type_name != "Single"
+
+    def attempt(self, operation: Callable[[], T]) -> T:
+        """Run an operation that is safe to repeat, waiting out an election, and translate its errors."""
+        deadline = None
+        with translated_errors():
+            while True:
+                try:
+                    return operation()
+                except PyMongoError as error:
+                    deadline = deadline or time.monotonic() + _FAILOVER_SECONDS
+                    if not (self._replicated and is_transient(error)) or time.monotonic() > deadline:
+                        raise
+                    time.sleep(0.25)
+
+    def find(self, collection: str, condition: Bson, fields: Bson | None = None, **options: Any) -> list[Bson]:
+        return self.attempt(lambda: list(self.mongo[collection].find(condition, fields, **options)))
+
+    def get(self, collection: str, id: str) -> Bson | None:
+        return self.attempt(lambda: self.mongo[collection].find_one({"_id": id}))
+
+    def insert(self, collection: str, documents: Sequence[Mapping[str, Any]]) -> None:
+        """Insert those documents whose ``_id`` is not there yet."""
+        if documents:
+            self.attempt(lambda: _insert_missing(self.mongo[collection], documents))
+
+    def update(self, collection: str, condition: Bson, change: Bson, *, upsert: bool = False) -> bool:
+        """Change one document; False if none meets the condition."""
+        result = self.attempt(lambda: self.mongo[collection].update_one(condition, change, upsert=upsert))
+        return result.matched_count == 1
+
+    def delete(self, collection: str, condition: Bson) -> int:
+        return self.attempt(lambda: self.mongo[collection].delete_many(condition)).deleted_count
+
+    def prepare(self) -> None:
+        """Before the first write, create the views and the index, and last the version that says they are there."""
+        if self._prepared or self._check_schema():
+            return
+        taken = self.attempt(lambda: self.mongo.list_collection_names(filter={"type": "collection"}))
+        if clash := sorted(set(taken) & set(VIEWS)):
+            raise StoreError(
+                f"The database {self.mongo.name} holds another program's collection {clash[0]}",
+                "Name a database of irbench's own in the URI.",
+            )
+        for name in VIEWS:
+            self._create_view(name)
+        self.attempt(lambda: self.mongo[MANIFESTS].create_index([("campaign", 1), ("kind", 1)]))
+        self.insert(SCHEMA, [{"_id": "irbench", "version": SCHEMA_VERSION}])
+        self._prepared = self._check_schema()
+
+    def _create_view(self, name: str) -> None:
+        def create() -> None:
+            try:
+                self.mongo.create_collection(name, check_exists=False, **VIEWS[name])
+            except (CollectionInvalid, OperationFailure) as error:
+                if getattr(error, "code", _NAMESPACE_EXISTS) != _NAMESPACE_EXISTS:
+                    raise
+
+        self.attempt(create)
+
+    def _check_schema(self) -> bool:
+        """Whether the database has been set up. One from a later release is refused."""
+        schema = self.get(SCHEMA, "irbench")
+        if schema is not None and schema.get("version") != SCHEMA_VERSION:
+            raise StoreError(
+                f"The store {self.connection.label} has schema version {schema.get('version')}, "
+                f"but this irbench knows only version {SCHEMA_VERSION}",
+                "Upgrade to a newer irbench. Nothing was changed.",
+            )
+        return schema is not None
+
+
+def _insert_missing(collection: Collection[Any], documents: Sequence[Mapping[str, Any]]) -> None:
+    try:
+        collection.insert_many(documents, ordered=False)
+    except BulkWriteError as error:
+        if _codes(error) != {_DUPLICATE_KEY}:
+            raise
+
+
+def _codes(error: BulkWriteError) -> set[int]:
+    return {entry["code"] for kind in ("writeErrors", "writeConcernErrors") for entry in error.details.get(kind, ())}
+
+
+def is_transient(error: PyMongoError) -> bool:
+    if isinstance(error, BulkWriteError):
+        return _codes(error) <= _TRANSIENT | {_DUPLICATE_KEY}
+    return isinstance(error, AutoReconnect | UnconfirmedWriteError) or getattr(error, "code", None) in _TRANSIENT

@@ -1,0 +1,117 @@
+"""Stored judged runs. Their ids hold the fingerprints of all they depend on, so none can be stale."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+import bson
+import numpy as np
+
+from irbench.core.blocks import in_threads, map_query_blocks
+from irbench.core.errors import StoreError
+from irbench.core.judge import HIT_ARRAYS, JUDGING_RULES, JudgedBlock, judge, judge_block
+from irbench.core.judged_run import JudgedRun
+from irbench.core.judgements import Judgements
+from irbench.core.rules import Rules
+from irbench.core.run import Run
+from irbench.store.blocks import read_bytes, write_bytes
+from irbench.store.database import Database
+from irbench.store.layout import JUDGED_RUNS
+from irbench.store.rankings import StoredBlocks, StoredRankings
+from irbench.store.values import digest_of, pack_notices, unpack_notices
+
+# Raise this when judging gives other arrays or notices for the same input: judged runs are then made again.
+JUDGING_VERSION = 1
+
+_ARRAYS = {"present": "?", "retrieved": "<i8"} | dict.fromkeys(HIT_ARRAYS, "<i8") | {"score": "<f8"}
+
+
+def stored_rankings(run: Run, database: Database) -> StoredRankings | None:
+    """Where the run's rows lie, if they are those of a run in this database."""
+    blocks = run.blocks
+    return blocks.rankings if isinstance(blocks, StoredBlocks) and blocks.database is database else None
+
+
+def judge_range(
+    database: Database, stored: StoredRankings, seqs: range, judgements: Judgements, rules: Rules
+) -> list[JudgedBlock]:
+    """Judge one of ``stored.ranges()``. ``core.judge.assemble`` joins the blocks of all ranges, taken in order."""
+    run = Run(stored.name, lambda: stored.read(database, seqs), stored.path)
+    return map_query_blocks(lambda block: judge_block(block, judgements, rules, stored.path or stored.name), run)
+
+
+def write_judged_run(database: Database, content: str, fingerprint: str, judged: JudgedRun) -> None:
+    arrays = {name: np.asarray(getattr(judged, name), kind).tobytes() for name, kind in _ARRAYS.items()}
+    prefix = _judged_prefix(content, fingerprint, judged.judgements, judged.rules)
+    write_bytes(database, JUDGED_RUNS, prefix, bson.encode(arrays | {"notices": pack_notices(judged.notices)}))
+
+
+def read_judged_run(
+    database: Database, stored: StoredRankings, judgements: Judgements, rules: Rules
+) -> JudgedRun | None:
+    data = read_bytes(database, JUDGED_RUNS, _judged_prefix(stored.content, stored.fingerprint, judgements, rules))
+    if data is None:
+        return None
+    fields = bson.decode(data)
+    arrays = {name: np.frombuffer(fields[name], kind) for name, kind in _ARRAYS.items()}
+    return JudgedRun(judgements, rules, notices=unpack_notices(fields["notices"]), **arrays)
+
+
+def _judged_prefix(content: str, fingerprint: str, judgements: Judgements, rules: Rules) -> str:
+    judging = [getattr(rules, name) for name in JUDGING_RULES]
+    inputs = [JUDGING_VERSION, fingerprint, judgements.qrels.fingerprint, len(judgements.grade), judging]
+    return f"{content}/{digest_of(inputs)}"
+
+
+@dataclass(frozen=True)
+class Judge:
+    """A source's ``judge``: reads stored judged runs, and keeps new ones for the qrels with these fingerprints."""
+
+    database: Database
+    qrels: Collection[str]
+    scheduler: str | None = None
+
+    def __call__(self, runs: Sequence[Run], judgements: Judgements, rules: Rules) -> Iterator[JudgedRun]:
+        if self.scheduler is not None:
+            return self._on_cluster(self.scheduler, runs, judgements, rules)
+
+        def judged(run: Run) -> JudgedRun:
+            found = self._read(run, judgements, rules)
+            return self._kept(run, judge(run, judgements, rules)) if found is None else found
+
+        return in_threads(judged, runs)
+
+    def _on_cluster(
+        self, scheduler: str, runs: Sequence[Run], judgements: Judgements, rules: Rules
+    ) -> Iterator[JudgedRun]:
+        from irbench.store import cluster
+
+        found = [self._read(run, judgements, rules) for run in runs]
+        places = [stored_rankings(run, self.database) for run in runs]
+        wanted = [stored for stored, judged in zip(places, found, strict=True) if stored and judged is None]
+        uri = self.database.connection.uri
+        made = iter(cluster.judge_runs(scheduler, uri, wanted, judgements, rules) if wanted else ())
+        for run, stored, judged in zip(runs, places, found, strict=True):
+            if judged is None:
+                judged = self._kept(run, next(made)) if stored else judge(run, judgements, rules)
+            yield judged
+
+    def _read(self, run: Run, judgements: Judgements, rules: Rules) -> JudgedRun | None:
+        stored = stored_rankings(run, self.database)
+        return stored and read_judged_run(self.database, stored, judgements, rules)
+
+    def _kept(self, run: Run, judged: JudgedRun) -> JudgedRun:
+        stored = stored_rankings(run, self.database)
+        if stored and judged.judgements.qrels.fingerprint in self.qrels:
+            if_allowed(
+                self.database, lambda: write_judged_run(self.database, stored.content, stored.fingerprint, judged)
+            )
+        return judged
+
+
+def if_allowed(database: Database, write: Callable[[], None]) -> None:
+    """Keep derived data if the server takes it. A read-only user or a full disk must not stop an evaluation."""
+    try:
+        if database.keeps_derived:
+            write()
+    except StoreError:
+        database.keeps_derived = False

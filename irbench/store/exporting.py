@@ -1,0 +1,142 @@
+"""Writing a whole campaign to a folder. The folder appears only when it is complete and verified."""
+
+import hashlib
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC
+from pathlib import Path, PurePosixPath
+
+import polars as pl
+
+from irbench.core.errors import InputError
+from irbench.core.fingerprint import Fingerprint
+from irbench.core.progress import track
+from irbench.core.run import RUN_COLUMNS
+from irbench.store import export_files as files
+from irbench.store.blocks import altered, new_id
+from irbench.store.judgement_sets import read_qrels
+from irbench.store.layout import FEATURES, RECORD_COLLECTIONS, Bson
+from irbench.store.manifests import describe
+from irbench.store.rankings import StoredRankings
+from irbench.store.records import read_records
+from irbench.store.snapshot import Snapshot
+from irbench.store.texts import download_media
+from irbench.store.values import encoded, pack_entries, read_metadata
+
+# These say where content lies in one store, which means nothing in another.
+_PLACEMENT = ("_id", "campaign", "content", "revision", "extent", "blocks", "breaks")
+_RESERVED_ON_WINDOWS = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
+
+
+def export(snapshot: Snapshot, target: Path) -> Path:
+    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+        raise InputError("This already exists", "Name a new or empty folder; nothing is overwritten.", path=str(target))
+    final = target.resolve()
+    partial = final.with_name(f".irbench-export-{new_id()}")
+    partial.mkdir(parents=True)
+    try:
+        _Writer(snapshot, partial).write()
+        for path in partial.rglob("*"):
+            if path.is_file():
+                with path.open("r+b") as file:
+                    os.fsync(file.fileno())
+        if final.is_dir():  # It may be someone's working folder, so it stays; the index makes it an export.
+            for path in sorted(partial.iterdir(), key=lambda path: path.name == files.INDEX):
+                shutil.move(path, final / path.name)
+        else:
+            partial.rename(final)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+    return target
+
+
+@dataclass
+class _Writer:
+    snapshot: Snapshot
+    folder: Path
+    taken: set[str] = field(default_factory=set)
+
+    def write(self) -> None:
+        campaign = self.snapshot.campaign
+        index = {
+            "format": files.FORMAT,
+            "version": files.VERSION,
+            "name": campaign["_id"],
+            "created": campaign["created"].replace(tzinfo=UTC).isoformat(),
+            **{key: campaign[key] for key in ("rules", "judgements", "measures")},
+            "metadata": pack_entries(self.snapshot.metadata),
+            "items": [self._item(manifest) for manifest in track(self.snapshot.manifests, "Exporting")],
+        }
+        (self.folder / files.INDEX).write_text(files.to_json(index, indent=1) + "\n", encoding="utf-8")
+
+    def _item(self, manifest: Bson) -> Bson:
+        database, kind, name, version = self.snapshot.database, manifest["kind"], manifest["name"], manifest["version"]
+        item = {key: value for key, value in manifest.items() if key not in _PLACEMENT}
+        item["imported"] = manifest["imported"].replace(tzinfo=UTC).isoformat()
+        whole = self.snapshot.with_findings(manifest) if kind == "run" else manifest
+        for key in files.ENTRY_FIELDS:
+            if key in whole:
+                item[key] = pack_entries(read_metadata(database, manifest["content"], whole[key], describe(manifest)))
+        if kind == "run":
+            item["file"] = self._new_file("runs", name, ".parquet")
+            files.write_parquet(self.folder / item["file"], self._rankings(manifest))
+            if features := manifest["features"]:
+                own = {key: value for key, value in features.items() if key not in _PLACEMENT}
+                file = self._new_file("run-features", name, ".jsonl")
+                item["features"] = own | self._records(file, manifest, FEATURES, features["extent"])
+        elif kind == "judgements":
+            item["file"] = self._new_file(kind, name, f".{version}.jsonl")
+            with (self.folder / item["file"]).open("wb") as stream:
+                read_qrels(database, manifest).frame.write_ndjson(stream)
+        else:
+            file = self._new_file("splits" if kind == "split" else kind, name or str(version), ".jsonl")
+            item |= self._records(file, manifest, RECORD_COLLECTIONS[kind], manifest["extent"])
+        return item
+
+    def _rankings(self, manifest: Bson) -> Iterator[pl.DataFrame]:
+        fingerprint = Fingerprint(RUN_COLUMNS)
+        for rows in StoredRankings.of(manifest).read(self.snapshot.database):
+            fingerprint.add(rows)
+            yield rows
+        if fingerprint.hexdigest() != manifest["fingerprint"]:
+            raise altered(describe(manifest))
+
+    def _records(self, file: str, manifest: Bson, collection: str, extent: Bson) -> Bson:
+        database, content, what = self.snapshot.database, manifest["content"], describe(manifest)
+        digest = hashlib.sha256()
+
+        def records() -> Iterator[Bson]:
+            stored = read_records(database, collection, content, extent, what)
+            for record in track(stored, f"Exporting {what}", extent["records"]):
+                digest.update(encoded(record))
+                if media := record.get("media"):
+                    record["media"] = media | {"file": self._media(content, media)}
+                yield record
+
+        files.write_lines(self.folder / file, records())
+        if digest.hexdigest() != extent["sha256"]:
+            raise altered(what)
+        with (self.folder / file).open("rb") as written:
+            return {"file": file, "sha256": hashlib.file_digest(written, "sha256").hexdigest()}
+
+    def _media(self, content: str, media: Bson) -> str:
+        suffix = PurePosixPath(media["filename"]).suffix
+        file = f"media/{media['sha256']}{suffix if re.fullmatch(r'[.][A-Za-z0-9]{1,8}', suffix) else ''}"
+        if not (path := self.folder / file).exists():
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(download_media(self.snapshot.database, content, media))
+        return file
+
+    def _new_file(self, folder: str, name: str, suffix: str) -> str:
+        """As near to the name as any file system allows. The index holds the name itself."""
+        stem = re.sub(r"[^A-Za-z0-9_.+-]|^[.-]", "_", name)[:100]
+        stem = f"_{stem}" if _RESERVED_ON_WINDOWS.fullmatch(stem) else stem
+        file, copy = f"{folder}/{stem}{suffix}", 1
+        while file.casefold() in self.taken:
+            file = f"{folder}/{stem}-{(copy := copy + 1)}{suffix}"
+        self.taken.add(file.casefold())
+        (self.folder / folder).mkdir(exist_ok=True)
+        return file

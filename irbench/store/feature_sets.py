@@ -1,0 +1,104 @@
+"""Feature records as plain BSON: a list of names beside a list of values."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from irbench.core.errors import InputError
+from irbench.core.features import FeatureRecord, FeatureSet, FeatureValue, SparseVector
+from irbench.core.progress import track
+from irbench.store.database import Database
+from irbench.store.layout import FEATURES, Bson
+from irbench.store.records import read_records, records_digest, write_records
+from irbench.store.values import pack_value, unpack_value
+
+# A longer array is kept as bytes: nobody queries the frames of a spectrogram one number at a time.
+_PLAIN_LENGTH = 4096
+_AS_THEY_ARE = {float, str}
+
+
+def write_features(database: Database, content: str, features: FeatureSet) -> Bson:
+    """Write the records and give what a manifest keeps of the set."""
+    records = map(pack_record, track(features, f"Storing features of {features.name}", features.count))
+    extent = write_records(database, FEATURES, content, records)
+    return {"fingerprint": _fingerprint(extent["sha256"], features), "sparse": features.sparse, "extent": extent}
+
+
+def features_fingerprint(features: FeatureSet) -> str:
+    return _fingerprint(records_digest(map(pack_record, features)), features)
+
+
+def stored_features(database: Database, content: str, name: str, fields: Bson) -> FeatureSet:
+    def load() -> Iterator[FeatureRecord]:
+        return map(unpack_record, read_records(database, FEATURES, content, fields["extent"], f"the features {name}"))
+
+    return FeatureSet(name, load, fields["extent"]["records"], fields["sparse"])
+
+
+def pack_record(record: FeatureRecord) -> Bson:
+    values: list[Any] = list(record.values.values())
+    if not _AS_THEY_ARE.issuperset(map(type, values)):
+        values = [_pack_feature(value, record) for value in values]
+    identity = {"query": record.query, "doc": record.doc, "label": pack_value(record.label)}
+    return identity | {"names": list(record.values), "values": values}
+
+
+def unpack_record(record: Bson) -> FeatureRecord:
+    values = record["values"]
+    if not _AS_THEY_ARE.issuperset(map(type, values)):
+        values = [_unpack_feature(value) for value in values]
+    named = dict(zip(record["names"], values, strict=True))
+    return FeatureRecord(record["doc"], named, record["query"], unpack_value(record["label"]))
+
+
+def _fingerprint(digest: str, features: FeatureSet) -> str:
+    return f"{digest}-sparse" if features.sparse else digest
+
+
+def _pack_feature(value: Any, record: FeatureRecord) -> Any:
+    if isinstance(value, SparseVector):
+        indices, values = np.asarray(value.indices, np.int64), np.asarray(value.values, np.float64)
+        return {"size": pack_value(value.size), "indices": _pack_array(indices), "values": _pack_array(values)}
+    if isinstance(value, int | float | str | np.generic):
+        return pack_value(value)
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        array = np.asarray(None)
+    if array.dtype.kind not in "biuf" or array.dtype.itemsize > 8:
+        raise InputError(
+            f"A feature of document {record.doc} has the value {value!r:.60}",
+            "A feature is a number, a text, a vector or matrix of numbers, or a SparseVector.",
+        )
+    return _pack_array(array)
+
+
+def _pack_array(array: NDArray[Any]) -> Any:
+    """A short vector of 64-bit floats is a bare list. Other arrays carry their type and shape."""
+    plain = array.size <= _PLAIN_LENGTH and array.dtype != np.uint64
+    if plain and array.ndim == 1 and array.dtype == np.float64:
+        return array.tolist()
+    described = {"type": array.dtype.name, "shape": list(array.shape)}
+    if plain:
+        return described | {"values": array.ravel().tolist()}
+    return described | {"bytes": array.astype(array.dtype.newbyteorder("<"), copy=False).tobytes()}
+
+
+def _unpack_feature(value: Any) -> FeatureValue:
+    if isinstance(value, dict) and "indices" in value:
+        return SparseVector(_unpack_array(value["indices"]), _unpack_array(value["values"]), value["size"])
+    if isinstance(value, list) or (isinstance(value, dict) and "shape" in value):
+        return _unpack_array(value)
+    scalar: int | float | str = unpack_value(value)
+    return scalar
+
+
+def _unpack_array(packed: Any) -> NDArray[Any]:
+    if isinstance(packed, list):
+        return np.array(packed, dtype=np.float64)
+    kind = np.dtype(packed["type"])
+    if "values" in packed:
+        return np.array(packed["values"], dtype=kind).reshape(packed["shape"])
+    return np.frombuffer(packed["bytes"], kind.newbyteorder("<")).astype(kind).reshape(packed["shape"])

@@ -1,0 +1,111 @@
+"""Named, versioned sets of judgements. A record holds some rows as one plain array for each column."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import polars as pl
+
+from irbench.core.errors import InputError, UsageError, suggest
+from irbench.core.qrels import QRELS_COLUMNS, Qrels
+from irbench.store.blocks import altered
+from irbench.store.database import Database
+from irbench.store.layout import JUDGEMENTS, Bson
+from irbench.store.manifests import describe
+from irbench.store.records import read_records, write_records
+from irbench.store.values import pack_notices, storable, unpack_notices
+
+COLUMN_TYPES = dict.fromkeys(QRELS_COLUMNS, pl.String) | {
+    "grade": pl.Float64,
+    "probability": pl.Float64,
+    "line": pl.Int64,
+}
+_RECORD_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class JudgementSet:
+    """One version of a named set. ``in_use`` marks the one that scores unless another is asked for."""
+
+    name: str
+    version: int
+    judgements: int
+    queries: int
+    assessors: tuple[str, ...]
+    imported: datetime
+    fingerprint: str
+    in_use: bool
+
+    @classmethod
+    def of(cls, manifest: Bson, in_use: Bson | None) -> "JudgementSet":
+        return cls(
+            *(manifest[key] for key in ("name", "version", "rows", "queries")),
+            assessors=tuple(manifest["assessors"]),
+            imported=manifest["imported"].replace(tzinfo=UTC),
+            fingerprint=manifest["fingerprint"],
+            in_use=in_use is not None and in_use["_id"] == manifest["_id"],
+        )
+
+
+def write_qrels(database: Database, content: str, qrels: Qrels) -> Bson:
+    """Write the rows and give their manifest's fields."""
+    frame = qrels.frame.select(name for name in qrels.frame.columns if name in COLUMN_TYPES)
+    assessors = frame["assessor"].drop_nulls().unique().sort().to_list() if "assessor" in frame.columns else []
+    return {
+        "fingerprint": qrels.fingerprint,
+        "rows": frame.height,
+        "queries": frame["query"].n_unique(),
+        "assessors": assessors,
+        "path": storable(qrels.path),
+        "notices": pack_notices(qrels.notices),
+        "extent": write_records(database, JUDGEMENTS, content, _records(frame)),
+    }
+
+
+def read_qrels(database: Database, manifest: Bson) -> Qrels:
+    what = describe(manifest)
+    records = read_records(database, JUDGEMENTS, manifest["content"], manifest["extent"], what)
+    try:
+        frame = pl.concat([pl.DataFrame(record, {name: COLUMN_TYPES[name] for name in record}) for record in records])
+    except (pl.exceptions.PolarsError, KeyError, TypeError, ValueError):
+        raise altered(what) from None
+    qrels = Qrels(frame.rechunk(), manifest["name"], manifest["path"], unpack_notices(manifest["notices"]))
+    if qrels.fingerprint != manifest["fingerprint"]:
+        raise altered(what)
+    return qrels
+
+
+def set_in_use(campaign: Bson, manifests: Sequence[Bson]) -> Bson | None:
+    """The version that the campaign scores with: the one it is pinned to, or else the latest."""
+    name, version = campaign["judgements"]["name"], campaign["judgements"]["version"]
+    found = [manifest for manifest in manifests if manifest["name"] == name and version in (None, manifest["version"])]
+    return found[-1] if found else None
+
+
+def choose_set(campaign: Bson, manifests: Sequence[Bson], choice: str | None) -> Bson:
+    """The set named ``NAME`` (its latest version) or ``NAME@VERSION``, or the one in use."""
+    if not manifests:
+        raise InputError(
+            f"The campaign {campaign['_id']} has no judgements", "Import some with `irbench import --qrels FILE`."
+        )
+    if choice is None:
+        if (in_use := set_in_use(campaign, manifests)) is None:
+            names = suggest("", (manifest["name"] for manifest in manifests))
+            raise InputError(f"The campaign {campaign['_id']} has no set of judgements in use", names)
+        return in_use
+    name, at, version = choice.partition("@")
+    if at and not (version.isascii() and version.isdigit()):
+        raise UsageError(f"{choice!r} names no version", "Write SET or SET@NUMBER, such as default@2.")
+    versions = {str(manifest["version"]): manifest for manifest in manifests if manifest["name"] == name}
+    if not versions:
+        remedy = suggest(name, (manifest["name"] for manifest in manifests))
+        raise InputError(f"The campaign {campaign['_id']} has no set of judgements named {name!r}", remedy)
+    if at and version.lstrip("0") not in versions:
+        raise InputError(f"The set {name} has no version {version}", f"Its versions are {', '.join(versions)}.")
+    return versions[version.lstrip("0")] if at else list(versions.values())[-1]
+
+
+def _records(frame: pl.DataFrame) -> Iterator[Bson]:
+    row_bytes = int(frame.estimated_size()) // frame.height + 14 * frame.width
+    for rows in frame.iter_slices(max(_RECORD_BYTES // row_bytes, 1)):
+        yield rows.to_dict(as_series=False)

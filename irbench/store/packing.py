@@ -1,0 +1,79 @@
+"""Rows of a run as one BSON document of packed columns, which is several times faster than arrays, and lossless."""
+
+from collections.abc import Iterator
+from itertools import count
+
+import numpy as np
+import polars as pl
+
+from irbench.core.arrays import Floats, spans
+from irbench.store.layout import MAX_BLOCK_BYTES, Bson
+
+_NUMBERS = {"score": pl.Float64, "rank": pl.Float64, "line": pl.Int64}
+
+
+def pack_rows(rows: pl.DataFrame) -> Bson:
+    queries = rows["query"].rle().struct.unnest()
+    block = {
+        "rows": rows.height,
+        "query": _pack_texts(queries["value"]) | {"lengths": queries["len"].to_numpy().astype("<u4").tobytes()},
+        "doc": _pack_texts(rows["doc"]),
+    }
+    for name in _NUMBERS:
+        if name in rows.columns:
+            values = np.ascontiguousarray(rows[name].to_numpy(), dtype="<f8")
+            block[name] = (name != "score" and _pack_counting(values)) or {"values": values.tobytes()}
+    return block
+
+
+def unpack_rows(block: Bson) -> pl.DataFrame:
+    lengths = np.frombuffer(block["query"]["lengths"], "<u4")
+    queries = _unpack_texts(block["query"]).gather(np.repeat(np.arange(len(lengths), dtype=np.uint32), lengths))
+    numbers = {name: pl.Series(_unpack_numbers(block[name])).cast(_NUMBERS[name]) for name in _NUMBERS if name in block}
+    return pl.DataFrame({"query": queries, "doc": _unpack_texts(block["doc"]), **numbers})
+
+
+def fitting(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """The rows in pieces that each fit a document, however long their ids are."""
+    texts = int(rows["doc"].str.len_bytes().cast(pl.Int64).sum())
+    queries = rows["query"].rle().struct.field("value")
+    texts += int(queries.str.len_bytes().cast(pl.Int64).sum()) + 8 * len(queries)
+    if rows.height == 1 or texts + 28 * rows.height <= 2 * MAX_BLOCK_BYTES:
+        yield rows
+        return
+    for half in rows.iter_slices(-(-rows.height // 2)):
+        yield from fitting(half)
+
+
+def _pack_texts(texts: pl.Series) -> Bson:
+    """UTF-8, joined by a line feed or, should a text hold one, by the next character that none holds."""
+    joined = texts.str.join("\n").cast(pl.Binary).item()
+    if np.count_nonzero(np.frombuffer(joined, np.uint8) == ord("\n")) == len(texts) - 1:
+        return {"separator": "\n", "joined": joined}
+    used = set(joined.decode())
+    separator = next(chr(code) for code in count(ord("\n")) if chr(code) not in used and not 0xD800 <= code < 0xE000)
+    return {"separator": separator, "joined": texts.str.join(separator).cast(pl.Binary).item()}
+
+
+def _unpack_texts(packed: Bson) -> pl.Series:
+    texts: pl.Series = pl.Series([packed["joined"]]).cast(pl.String).str.split(packed["separator"])[0]
+    return texts
+
+
+def _pack_counting(values: Floats) -> Bson | None:
+    """Whole numbers that mostly count up, as ranks and lines do, by the start and length of each stretch."""
+    if not np.abs(values).max() < 2**52:
+        return None
+    whole = values.astype(np.int64)
+    starts = np.concatenate(([0], np.flatnonzero(np.diff(whole) != 1) + 1))
+    # Comparing bits tells -0.0 from 0.0, as the fingerprint does.
+    if len(starts) > len(values) // 2 or not np.array_equal(whole.astype("<f8").view("<u8"), values.view("<u8")):
+        return None
+    lengths = np.diff(starts, append=len(values))
+    return {"starts": whole[starts].astype("<i8").tobytes(), "lengths": lengths.astype("<u4").tobytes()}
+
+
+def _unpack_numbers(packed: Bson) -> np.ndarray:
+    if "values" in packed:
+        return np.frombuffer(packed["values"], "<f8")
+    return spans(np.frombuffer(packed["starts"], "<i8"), np.frombuffer(packed["lengths"], "<u4").astype(np.int64))

@@ -1,0 +1,128 @@
+"""A run's rows in the store: blocks in the order of the file, cut between queries wherever that is possible."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from irbench.core.blocks import BLOCK_ROWS
+from irbench.core.fingerprint import Fingerprint
+from irbench.core.run import RUN_COLUMNS
+from irbench.store.blocks import read_blocks
+from irbench.store.database import Database
+from irbench.store.layout import RANKINGS, Bson, block_id
+from irbench.store.packing import fitting, pack_rows, unpack_rows
+
+
+@dataclass(frozen=True)
+class StoredRankings:
+    """Where a run's rows lie: all that a worker needs to read them.
+
+    No query of the blocks before a ``break`` comes again from that block on.
+    """
+
+    name: str
+    path: str | None
+    content: str
+    fingerprint: str
+    rows: int
+    blocks: int
+    breaks: tuple[int, ...]
+
+    @classmethod
+    def of(cls, manifest: Bson) -> "StoredRankings":
+        fields = {key: manifest[key] for key in ("name", "path", "content", "fingerprint", "rows", "blocks")}
+        return cls(**fields, breaks=tuple(manifest["breaks"]))
+
+    def ranges(self, rows: int) -> list[range]:
+        """All the blocks, in ranges of whole queries that hold about this many rows."""
+        cuts = [0]
+        for seq in self.breaks:
+            if (seq - cuts[-1]) * self.rows >= rows * self.blocks:
+                cuts.append(seq)
+        return [range(start, end) for start, end in pairwise([*cuts, self.blocks])]
+
+    def read(self, database: Database, seqs: range | None = None) -> Iterator[pl.DataFrame]:
+        seqs = range(self.blocks) if seqs is None else seqs
+        return map(unpack_rows, read_blocks(database, RANKINGS, self.content, seqs, f"the run {self.name}"))
+
+
+@dataclass(frozen=True)
+class StoredBlocks:
+    """The ``blocks`` of a ``Run`` that comes from the store, by which such a run is known."""
+
+    database: Database
+    rankings: StoredRankings
+
+    def __call__(self) -> Iterator[pl.DataFrame]:
+        return self.rankings.read(self.database)
+
+
+def write_block(database: Database, content: str, seq: int, rows: pl.DataFrame) -> None:
+    """Write rows that fit a block (see ``packing.fitting``). Writing them again changes nothing."""
+    database.insert(RANKINGS, [{"_id": block_id(content, seq), **pack_rows(rows)}])
+
+
+class Recorder:
+    """Stands in for a run's ``blocks``: passes the rows on, and on the way fingerprints and writes each row once."""
+
+    def __init__(
+        self, read: Callable[[], Iterable[pl.DataFrame]], write: Callable[[int, pl.DataFrame], object]
+    ) -> None:
+        self._read = read
+        self._write = write
+        self._fingerprint = Fingerprint(RUN_COLUMNS)
+        self._last_query: str | None = None
+        self._rows = 0
+        self._blocks = 0
+        self._stretches = 0
+        self._breaks: list[int] = []
+
+    def __call__(self) -> Iterator[pl.DataFrame]:
+        # A run that turns out to be interleaved is read a second time, from the start.
+        passed = 0
+        for rows in _between_queries(self._read()):
+            if passed + rows.height > self._rows:
+                self._record(rows.slice(self._rows - passed))
+            passed += rows.height
+            yield rows
+
+    def fields(self, queries: int) -> Bson:
+        """The manifest's account of the rankings, once all is read and the number of queries is known."""
+        return {
+            "fingerprint": self._fingerprint.hexdigest(),
+            "rows": self._rows,
+            "queries": queries,
+            "blocks": self._blocks,
+            "breaks": self._breaks if self._stretches == queries else [],
+        }
+
+    def _record(self, rows: pl.DataFrame) -> None:
+        self._fingerprint.add(rows)
+        for piece in fitting(rows):
+            queries = piece["query"].rle().struct.field("value")
+            continues = queries[0] == self._last_query
+            if self._blocks and not continues:
+                self._breaks.append(self._blocks)
+            self._stretches += len(queries) - continues
+            self._last_query = queries[-1]
+            self._write(self._blocks, piece)
+            self._blocks += 1
+        self._rows += rows.height
+
+
+def _between_queries(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """The same rows in pieces of at most ``BLOCK_ROWS``, each ending with a query unless that query fills it."""
+    held: pl.DataFrame | None = None
+    for frame in frames:
+        held = frame if held is None else pl.concat([held, frame])
+        while held.height > BLOCK_ROWS:
+            queries = held["query"].head(BLOCK_ROWS + 1)
+            others = np.flatnonzero((queries != queries[-1]).to_numpy())
+            cut = int(others[-1]) + 1 if len(others) else BLOCK_ROWS
+            yield held.head(cut)
+            held = held.slice(cut)
+    if held is not None and held.height:
+        yield held

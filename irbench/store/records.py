@@ -1,0 +1,98 @@
+"""Streams of plain BSON records, gathered into blocks. Everything but rankings is kept this way."""
+
+import hashlib
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from bson.raw_bson import RawBSONDocument
+
+from irbench.store.blocks import Background, read_blocks
+from irbench.store.database import Database
+from irbench.store.layout import MAX_BLOCK_BYTES, Bson, block_id
+from irbench.store.values import encoded, read_overflow, write_overflow
+
+# Decoded, a block takes several times this much memory.
+_BATCH_BYTES = 1 << 20
+_KEYS = ("id", "part", "query", "doc", "label")
+
+
+def write_records(
+    database: Database,
+    collection: str,
+    content: str,
+    records: Iterable[Bson],
+    *,
+    block_bytes: int = _BATCH_BYTES,
+) -> Bson:
+    """Write the records and give what a manifest needs to read and verify them.
+
+    A record too large for a block goes to the overflow, and leaves a stub by which it can be found.
+    """
+    digest = hashlib.sha256()
+    extent = {"records": 0, "blocks": 0, "bytes": 0}
+
+    def placed(record: Bson) -> bytes:
+        data = encoded(record)
+        digest.update(data)
+        extent["records"] += 1
+        if len(data) > MAX_BLOCK_BYTES:
+            data = encoded(_stub(record) | {"overflow": write_overflow(database, content, data)})
+        extent["bytes"] += len(data)
+        return data
+
+    def block(parts: list[bytes]) -> Bson:
+        extent["blocks"] += 1
+        id = block_id(content, extent["blocks"] - 1)
+        return {"_id": id, "content": content, "records": [RawBSONDocument(part) for part in parts]}
+
+    with Background() as background:
+        for batch in _gathered(map(placed, records), _BATCH_BYTES):
+            background.submit(database.insert, collection, [block(parts) for parts in _gathered(batch, block_bytes)])
+    return extent | {"sha256": digest.hexdigest()}
+
+
+def read_records(database: Database, collection: str, content: str, extent: Bson, what: str) -> Iterator[Bson]:
+    page = min(max(_BATCH_BYTES * extent["blocks"] // max(extent["bytes"], 1), 1), 1000)
+    for block in read_blocks(database, collection, content, range(extent["blocks"]), what, page):
+        for record in block["records"]:
+            yield whole_record(database, content, record, what)
+
+
+def whole_record(database: Database, content: str, record: Bson, what: str) -> Bson:
+    return read_overflow(database, content, record["overflow"], what) if "overflow" in record else record
+
+
+def records_digest(records: Iterable[Bson]) -> str:
+    digest = hashlib.sha256()
+    for record in records:
+        digest.update(encoded(record))
+    return digest.hexdigest()
+
+
+def _stub(record: Bson) -> Bson:
+    """What stays in the block of a record that is too large: its ids, and its features' names and lengths."""
+    stub = {key: record[key] for key in _KEYS if isinstance(record.get(key), str | int | float)}
+    if "names" in record:
+        outline = stub | {"names": record["names"], "lengths": list(map(_length, record["values"]))}
+        return outline if len(encoded(outline)) <= MAX_BLOCK_BYTES else stub
+    return stub
+
+
+def _length(value: Any) -> int:
+    if isinstance(value, dict):
+        return math.prod(value["shape"]) if "shape" in value else _length(value.get("values"))
+    return len(value) if isinstance(value, list) else 1
+
+
+def _gathered(parts: Iterable[bytes], limit: int) -> Iterator[list[bytes]]:
+    group: list[bytes] = []
+    size = 0
+    for part in parts:
+        group.append(part)
+        size += len(part)
+        if size >= limit:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group

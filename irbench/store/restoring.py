@@ -1,0 +1,180 @@
+"""Rebuilding a campaign from an export. All is written under a fresh id, and the campaign's document goes last."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from irbench.core.errors import InputError, StoreError, UsageError
+from irbench.core.progress import track
+from irbench.core.qrels import Qrels
+from irbench.core.rules import Rules
+from irbench.core.texts import Document, Media
+from irbench.store import export_files as files
+from irbench.store.blocks import Background
+from irbench.store.database import Database
+from irbench.store.judgement_sets import COLUMN_TYPES, write_qrels
+from irbench.store.layout import CAMPAIGNS, RECORD_COLLECTIONS, Bson
+from irbench.store.leases import leased
+from irbench.store.manifests import Catalogue, checked_name
+from irbench.store.rankings import Recorder, write_block
+from irbench.store.records import write_records
+from irbench.store.snapshot import new_campaign, rule_fields
+from irbench.store.texts import write_documents
+from irbench.store.values import unpack_entries, write_metadata
+
+_IDENTITY = ("kind", "name", "version", "file", "sha256")
+_MALFORMED = (AttributeError, LookupError, TypeError, ValueError, RecursionError, pl.exceptions.PolarsError)
+_CHANGED = "Restore from an untouched copy of the export, or bring its files in with `irbench import`."
+
+
+def restore(database: Database, path: Path, name: str | None) -> str:
+    """Restore the export in a folder, and give the campaign's name."""
+    folder = path.parent if path.name == files.INDEX else path
+    index = _index(folder / files.INDEX)
+    name = checked_name(index.get("name") if name is None else name, "campaign")
+    taken = InputError(f"There is already a campaign named {name!r}", "Give another name with -c, or remove it first.")
+    if database.get(CAMPAIGNS, name) is not None:
+        raise taken
+    database.prepare()
+    with leased(database) as lease:
+        catalogue = Catalogue(database, lease.content, listed=False)
+        try:
+            with _reading(folder / files.INDEX):
+                campaign = new_campaign(name, lease.content) | _settings(database, lease.content, index)
+                for item in track(index["items"], "Restoring"):
+                    _Reader(catalogue, folder).restore(item)
+            lease.renew()
+            lease.referenced = True
+            database.insert(CAMPAIGNS, [campaign])
+            lease.referenced = bool(database.find(CAMPAIGNS, {"_id": name, "id": lease.content}, {"_id": 1}))
+            if not lease.referenced:
+                raise taken
+        except (InputError, UsageError, OSError, KeyboardInterrupt):
+            if not lease.referenced:
+                with suppress(StoreError):
+                    catalogue.clear()
+            raise
+    return name
+
+
+def _index(path: Path) -> Bson:
+    if not path.is_file():
+        remedy = "Give a folder that `irbench export` wrote."
+        raise InputError(f"There is no {files.INDEX} here", remedy, path=str(path.parent))
+    with _reading(path):
+        index: Bson = files.from_json(path.read_bytes())
+        if index["format"] != files.FORMAT:
+            raise ValueError
+        if index["version"] != files.VERSION:
+            message = f"The export has version {index['version']}, but this irbench knows only version {files.VERSION}"
+            raise InputError(message, "Upgrade to a newer irbench.", path=str(path))
+    return index
+
+
+def _settings(database: Database, content: str, index: Bson) -> Bson:
+    return {
+        **rule_fields(Rules(**index["rules"])),
+        "created": datetime.fromisoformat(index["created"]),
+        "judgements": {key: index["judgements"][key] for key in ("name", "version")},
+        "measures": list(map(str, index["measures"])),
+        "metadata": write_metadata(database, content, unpack_entries(index["metadata"])),
+    }
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except _MALFORMED:
+        raise _changed(path) from None
+
+
+def _changed(path: Path) -> InputError:
+    return InputError("This file is damaged, or has been changed since the export", _CHANGED, path=str(path))
+
+
+@dataclass(frozen=True)
+class _Reader:
+    catalogue: Catalogue
+    folder: Path
+
+    def restore(self, item: Bson) -> None:
+        database, kind = self.catalogue.database, item["kind"]
+        fields = {key: value for key, value in item.items() if key not in _IDENTITY}
+        fields["imported"] = datetime.fromisoformat(item["imported"])
+        with leased(database) as lease:
+            for key in files.ENTRY_FIELDS:
+                if key in item:
+                    fields[key] = write_metadata(database, lease.content, unpack_entries(item[key]))
+            if kind == "run":
+                fields |= self._rankings(item, lease.content)
+                if features := item["features"]:
+                    own = {key: features[key] for key in ("name", "fingerprint", "sparse")}
+                    fields["features"] = own | {"extent": self._records(features, "features", lease.content)}
+            elif kind == "judgements":
+                fields["extent"] = self._judgements(item, lease.content)
+            else:
+                fields["extent"] = self._records(item, kind, lease.content)
+            if self.catalogue.insert(lease, kind, item["name"], fields, item["version"]) is not None:
+                raise _changed(self.folder / files.INDEX)
+
+    def _rankings(self, item: Bson, content: str) -> Bson:
+        path = self._path(item["file"])
+        with _reading(path), Background() as background:
+            write = partial(background.submit, write_block, self.catalogue.database, content)
+            recorder = Recorder(partial(files.read_parquet, path), write)
+            for _ in recorder():
+                pass
+        fields = recorder.fields(item["queries"])
+        if fields["fingerprint"] != item["fingerprint"]:
+            raise _changed(path)
+        return fields
+
+    def _judgements(self, item: Bson, content: str) -> Bson:
+        path = self._path(item["file"])
+        with _reading(path), path.open("rb") as file:
+            columns = files.from_json(file.readline())
+            file.seek(0)
+            qrels = Qrels(pl.read_ndjson(file.read(), schema={name: COLUMN_TYPES[name] for name in columns}))
+        if qrels.fingerprint != item["fingerprint"]:
+            raise _changed(path)
+        extent: Bson = write_qrels(self.catalogue.database, content, qrels)["extent"]
+        return extent
+
+    def _records(self, item: Bson, kind: str, content: str) -> Bson:
+        database, path = self.catalogue.database, self._verified(item["file"], item["sha256"])
+        with _reading(path):
+            records = files.read_lines(path)
+            if kind == "documents":
+                extent: Bson = write_documents(database, content, map(self._document, records))["extent"]
+                return extent
+            return write_records(database, RECORD_COLLECTIONS[kind], content, track(records, f"Restoring {path.name}"))
+
+    def _document(self, record: Bson) -> Document:
+        media = None
+        if (stored := record["media"]) is not None:
+            read = self._verified(stored["file"], stored["sha256"]).read_bytes
+            media = Media(stored["filename"], stored["content_type"], read)
+        metadata = unpack_entries(record["metadata"])
+        return Document(record["id"], record["title"], record["text"], metadata, record["media_url"], media)
+
+    def _verified(self, file: str, sha256: str) -> Path:
+        path = self._path(file)
+        with path.open("rb") as stream:
+            if hashlib.file_digest(stream, "sha256").hexdigest() != sha256:
+                raise _changed(path)
+        return path
+
+    def _path(self, file: str) -> Path:
+        path = self.folder / file
+        if not path.resolve().is_relative_to(self.folder.resolve()):
+            raise InputError(f"The export points to {file}, outside its folder", _CHANGED, path=str(self.folder))
+        if not path.is_file():
+            raise InputError("This file of the export is missing", "Copy the whole folder.", path=str(path))
+        return path

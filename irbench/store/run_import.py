@@ -1,0 +1,158 @@
+"""Importing one run: a single pass packs, fingerprints, judges and checks it, and a single write publishes it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from irbench.core.blocks import QueryBlock, map_query_blocks
+from irbench.core.errors import InputError, UsageError
+from irbench.core.judge import JudgedBlock, assemble, judge_block
+from irbench.core.ordering import sort_block
+from irbench.core.progress import task
+from irbench.core.rules import Rules
+from irbench.core.run import Run
+from irbench.core.texts import Topics
+from irbench.store.blocks import Background
+from irbench.store.database import Database
+from irbench.store.derived import write_judged_run
+from irbench.store.feature_sets import features_fingerprint, write_features
+from irbench.store.layout import Bson
+from irbench.store.leases import leased
+from irbench.store.manifests import Catalogue, Outcome, Status, checked_name, describe, name_taken
+from irbench.store.rankings import Recorder, write_block
+from irbench.store.scores import Scorer
+from irbench.store.values import digest_of, pack_notices, read_metadata, storable, write_metadata
+
+WriteBlock = Callable[[str, int, pl.DataFrame], object]
+
+# These tell of the submission, so they outlast a replacement; other metadata may tell of the old rankings.
+_LASTING = ("team", "priority", "description")
+_REMOTE_WRITES = 4
+
+
+@dataclass(frozen=True)
+class ImportJob:
+    """What the runs of one import share. It can be pickled and sent to a worker."""
+
+    campaign: str
+    rules: Rules
+    scorer: Scorer | None
+    topics: Topics
+    replace: bool
+    started: int
+
+
+def import_run(database: Database, job: ImportJob, run: Run, position: int, write: WriteBlock | None = None) -> Outcome:
+    """Import a run, or say what is wrong with it. Only the store's own errors are raised. Repeating it is safe.
+
+    ``write(content, seq, rows)`` stands in for ``write_block``; the block must be stored when it returns.
+    """
+    try:
+        checked_name(run.name, "run")
+        status, manifest = _import(Catalogue(database, job.campaign), job, run, position, write)
+    except (InputError, UsageError) as error:
+        return Outcome("run", run.name, "failed", error=error)
+    except OSError as error:
+        failure = InputError(error.strerror or str(error), "Check the file.", path=run.path or run.name)
+        return Outcome("run", run.name, "failed", error=failure)
+    return Outcome("run", run.name, status, manifest["rows"], notices=run.notices)
+
+
+def _import(
+    catalogue: Catalogue, job: ImportJob, run: Run, position: int, write: WriteBlock | None
+) -> tuple[Status, Bson]:
+    database = catalogue.database
+    if (old := catalogue.get("run", run.name)) is not None:
+        # Reading the file twice costs less than writing all of it for nothing.
+        fingerprint = replace(run, known_fingerprint=None).fingerprint
+        if fingerprint == old["fingerprint"] and _features_of(old) == (
+            run.features and features_fingerprint(run.features)
+        ):
+            return _restated(catalogue, old, run), old
+        if not job.replace:
+            raise name_taken(old, run.path)
+    with leased(database) as lease:
+        fields = write_run(database, lease.content, job, run, write) | {"order": [job.started, position]}
+        while (old := catalogue.insert(lease, "run", run.name, fields)) is not None:
+            if (old["fingerprint"], _features_of(old)) == (fields["fingerprint"], _features_of(fields)):
+                return _restated(catalogue, old, run), old
+            if not job.replace:
+                raise name_taken(old, run.path)
+            lasting = {
+                name: value for name, value in _metadata(database, old).items() if name in (*_LASTING, *old["edited"])
+            }
+            metadata = write_metadata(database, lease.content, lasting | dict(run.metadata))
+            if catalogue.replace(
+                lease, old, fields | {"metadata": metadata, "edited": old["edited"], "order": old["order"]}
+            ):
+                return "replaced", fields
+    return "added", fields
+
+
+def write_run(database: Database, content: str, job: ImportJob, run: Run, write: WriteBlock | None = None) -> Bson:
+    """Write a run and all that derives from it under a content id, and give its manifest's fields."""
+    path, scorer = run.path or run.name, job.scorer
+    metadata = write_metadata(database, content, run.metadata)
+
+    def examined(block: QueryBlock) -> tuple[int, JudgedBlock | None]:
+        advance(block.rows.height)
+        if scorer is not None:
+            return len(block.queries), judge_block(block, scorer.judgements, job.rules, path)
+        if job.rules.strict:
+            sort_block(block, job.rules, path)
+        return len(block.queries), None
+
+    with Background(1 if write is None else _REMOTE_WRITES) as background, task(f"Storing {run.name}") as advance:
+        recorder = Recorder(run.blocks, partial(background.submit, write or partial(write_block, database), content))
+        parts = map_query_blocks(examined, replace(run, blocks=recorder))
+    fields = recorder.fields(queries=sum(queries for queries, _ in parts))
+    if scorer is not None:
+        judged = assemble([block for _, block in parts if block], scorer.judgements, job.rules, path)
+        write_judged_run(database, content, fields["fingerprint"], judged)
+        scorer.keep(database, content, run, judged)
+    features = run.features and write_features(database, content, run.features) | {"name": run.features.name}
+    return fields | {
+        "path": storable(run.path),
+        "notices": pack_notices(run.notices),
+        "metadata": metadata,
+        "submitted_metadata": digest_of(run.metadata),
+        "edited": [],
+        "findings": [],
+        "errors": 0,
+        "warnings": 0,
+        "features": features,
+    }
+
+
+def edit_metadata(catalogue: Catalogue, old: Bson, changes: Mapping[str, Any], **fields: Any) -> bool:
+    """Set or, for None, delete values. False if the manifest has changed since it was read."""
+    merged = _metadata(catalogue.database, old) | dict(changes)
+    kept = {name: value for name, value in merged.items() if value is not None or name not in changes}
+    return catalogue.amend(old, {"metadata": write_metadata(catalogue.database, old["content"], kept), **fields})
+
+
+def _restated(catalogue: Catalogue, old: Bson, run: Run) -> Status:
+    """The same run again may come with new metadata. If it comes as it came before, later edits stand."""
+    submitted = digest_of(run.metadata)
+    standing: Bson | None = old
+    while standing is not None and standing["content"] == old["content"]:
+        metadata = _metadata(catalogue.database, standing)
+        if submitted == standing["submitted_metadata"] or digest_of(metadata | dict(run.metadata)) == digest_of(
+            metadata
+        ):
+            break
+        if edit_metadata(catalogue, standing, run.metadata, submitted_metadata=submitted):
+            return "updated"
+        standing = catalogue.get("run", run.name)
+    return "unchanged"
+
+
+def _metadata(database: Database, manifest: Bson) -> dict[str, Any]:
+    return read_metadata(database, manifest["content"], manifest["metadata"], describe(manifest))
+
+
+def _features_of(manifest: Bson) -> str | None:
+    return manifest["features"]["fingerprint"] if manifest["features"] else None

@@ -1,0 +1,175 @@
+"""Aggregation pipelines over the views: the saved ones and users' own, kept to one campaign and to reading."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import bson
+from bson import json_util
+from pymongo.errors import OperationFailure
+
+from irbench.core.errors import InputError, UsageError, counted, examples, suggest
+from irbench.core.notice import Notice
+from irbench.formats.intake import read_text
+from irbench.measures.notation import parse_measure
+from irbench.store.database import is_transient
+from irbench.store.layout import Bson
+from irbench.store.scores import kept_measures, missing_scores, score_basis
+from irbench.store.snapshot import Snapshot
+from irbench.store.views import VIEWS
+
+# Only these run, so that a stage which a later MongoDB adds cannot write.
+_READING_STAGES = frozenset(
+    "$addFields $bucket $bucketAuto $count $densify $documents $facet $fill $graphLookup $group $limit $lookup "  # noqa: SIM905
+    "$match $project $redact $replaceRoot $replaceWith $sample $set $setWindowFields $skip $sort $sortByCount "
+    "$unionWith $unset $unwind".split()
+)
+_SCRIPTS = ("$where", "$function", "$accumulator")
+_SHAPE = 'Give {"collection": "scores", "pipeline": [STAGE, ...]}, or just the list of stages.'
+_UNAUTHORIZED = 13
+
+
+@dataclass(frozen=True)
+class QueryResult:
+    """The documents that a pipeline gave, and warnings of runs that it could not see."""
+
+    rows: list[dict[str, Any]]
+    notices: tuple[Notice, ...]
+
+
+def saved_queries() -> dict[str, Bson]:
+    """The queries that come with irbench, by name."""
+    installed = Path(__file__).with_name("queries")
+    folder = installed if installed.is_dir() else Path(__file__).parents[2] / "queries"
+    return {path.stem: json.loads(path.read_bytes()) for path in sorted(folder.glob("*.json"))}
+
+
+def run_query(snapshot: Snapshot, query: Any, parameters: Mapping[str, Any]) -> QueryResult:
+    definition, path = _definition(query)
+    view, name = definition.get("collection", "scores"), snapshot.campaign["_id"]
+    if not isinstance(view, str) or view not in VIEWS:
+        raise InputError(f"There is no collection {view!r} to query", suggest(str(view), VIEWS), path=path)
+    pipeline = _confined(definition.get("pipeline"), view, name, path)
+    variables = _variables(definition.get("parameters", {}), parameters, path)
+    notices = tuple(_score_notices(snapshot, variables.get("measure"))) if view in ("scores", "means") else ()
+    # Literals, or a name that starts with $ would be taken for a field.
+    let = {key: {"$literal": value} for key, value in (variables | {"campaign": name}).items()}
+
+    def aggregate() -> list[Bson]:
+        try:
+            return list(snapshot.database.mongo[view].aggregate(pipeline, let=let, allowDiskUse=True))
+        except OperationFailure as error:
+            if is_transient(error) or error.code == _UNAUTHORIZED:
+                raise
+            reason = (error.details or {}).get("errmsg", error)
+            raise InputError(f"MongoDB cannot run the pipeline: {reason}", "Mend it.", path=path) from None
+
+    return QueryResult(snapshot.database.attempt(aggregate), notices)
+
+
+def _definition(query: Any) -> tuple[Bson, str | None]:
+    path = None
+    try:
+        if isinstance(query, str | os.PathLike):
+            path, saved = os.fspath(query), saved_queries()
+            if isinstance(query, str) and (name := query.replace("_", "-")) in saved:
+                return saved[name], query
+            if path != "-" and not Path(path).exists():
+                raise InputError(f"There is no saved query and no file named {path!r}", suggest(path, saved))
+            query = json_util.loads(read_text(path))
+        # What is checked must be what is sent, whatever kinds of mapping and sequence it came in.
+        return bson.decode(bson.encode(query if isinstance(query, Mapping) else {"pipeline": query})), path
+    except json.JSONDecodeError as error:
+        remedy = "Field names and operators need double quotes."
+        raise InputError(f"This is not JSON: {error.msg}", remedy, path=path, line=error.lineno) from None
+    except (bson.errors.BSONError, ArithmeticError, RecursionError, TypeError, ValueError) as error:
+        raise InputError(f"The query cannot be sent to MongoDB: {error!s:.200}", _SHAPE, path=path) from None
+
+
+def _confined(pipeline: Any, collection: object, campaign: str, path: str | None) -> list[Bson]:
+    """The pipeline, with it and every pipeline within it checked to only read, and kept to the campaign."""
+    if not isinstance(pipeline, list) or not all(isinstance(stage, dict) and len(stage) == 1 for stage in pipeline):
+        raise InputError("A pipeline is a list of stages, each an object with one operator", _SHAPE, path=path)
+    own = {"campaign": {"$eq": campaign}}
+    stages = [{"$match": own}] if _is_view(collection) else []
+    for ((operator, settings),) in map(dict.items, pipeline):
+        if operator in ("$out", "$merge"):
+            raise InputError(f"The stage {operator} writes, and queries are read-only", "Remove it.", path=path)
+        if operator not in _READING_STAGES:
+            remedy = suggest(operator, sorted(_READING_STAGES))
+            raise InputError(f"The stage {operator} is not one of the read-only stages", remedy, path=path)
+        if script := next((key for key in _keys(settings) if key in _SCRIPTS), None):
+            raise InputError(f"{script} would run JavaScript on the server", "Use aggregation operators.", path=path)
+        if operator == "$unionWith" and isinstance(settings, str):
+            settings = {"coll": settings}
+        if operator == "$facet" and isinstance(settings, dict):
+            settings = {name: _confined(facet, None, campaign, path) for name, facet in settings.items()}
+        elif operator in ("$lookup", "$unionWith") and isinstance(settings, dict):
+            other = settings.get("from", settings.get("coll"))
+            settings = settings | {"pipeline": _confined(settings.get("pipeline", []), other, campaign, path)}
+        elif operator == "$graphLookup" and isinstance(settings, dict) and _is_view(settings.get("from")):
+            both = [own, settings.get("restrictSearchWithMatch", {})]
+            settings = settings | {"restrictSearchWithMatch": {"$and": both}}
+        stages.append({operator: settings})
+    return stages
+
+
+def _is_view(collection: object) -> bool:
+    return isinstance(collection, str) and collection in VIEWS
+
+
+def _keys(value: Any) -> Iterator[str]:
+    waiting = [value]
+    while waiting:
+        if isinstance(value := waiting.pop(), dict):
+            yield from value
+            waiting += value.values()
+        elif isinstance(value, list):
+            waiting += value
+
+
+def _variables(declared: Any, given: Mapping[str, Any], path: str | None) -> Bson:
+    if not isinstance(declared, dict) or not all(re.fullmatch(r"[a-z]\w*", name) for name in declared):
+        remedy = 'Write them like {"parameters": {"measure": "AP"}}; a name starts with a small letter.'
+        raise InputError("The parameters are not an object of names and default values", remedy, path=path)
+    variables = dict(declared)
+    for name, value in given.items():
+        if name not in declared:
+            raise UsageError(f"The query has no parameter {name!r}", suggest(name, declared))
+        variables[name] = value if declared[name] is None or isinstance(declared[name], str) else _parsed(name, value)
+    if variables.get("measure") is not None:
+        variables["measure"] = parse_measure(str(variables["measure"])).name
+    return variables
+
+
+def _parsed(name: str, value: Any) -> Any:
+    """Text given for a parameter whose default is not text is JSON."""
+    try:
+        return json.loads(value, parse_int=_integer) if isinstance(value, str) else value
+    except ValueError:
+        raise UsageError(f"The parameter {name} cannot be {value!r}", "Give a value like its default.") from None
+
+
+def _integer(digits: str) -> int | float:
+    return int(digits) if len(digits) < 19 else float(digits)
+
+
+def _score_notices(snapshot: Snapshot, measure: str | None) -> Iterator[Notice]:
+    runs = {manifest["content"]: manifest["name"] for manifest in snapshot.of("run")}
+    basis = score_basis(snapshot.campaign, snapshot.judgement_set(None))
+    measures = [measure] if measure else kept_measures(snapshot.campaign, snapshot.rules)
+    missing = missing_scores(snapshot.database, list(runs), basis, measures, any_release=True)
+    if not missing:
+        return
+    names = examples(dict.fromkeys(name for lacking in missing.values() for name in lacking))
+    remedy = f"Keep them with `irbench eval -c {snapshot.campaign['_id']} -m MEASURE`."
+    if measure and len(missing) == len(runs):
+        raise InputError(f"No scores of {names} are stored under the present judgements and rules", remedy)
+    without = f"{counted(len(missing), 'run')} ({examples(runs[content] for content in missing)})"
+    yield Notice(
+        "unscored-runs", f"no scores of {names} are stored for {without}, so the rows leave them out. {remedy}"
+    )

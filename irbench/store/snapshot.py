@@ -1,0 +1,134 @@
+"""A campaign at one moment. Content never changes under its id, so its manifests are all that must be held."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from functools import cache, partial
+from typing import Any
+
+from irbench.core.errors import InputError, StoreError, suggest
+from irbench.core.features import FeatureSet
+from irbench.core.rules import Rules
+from irbench.core.run import Run
+from irbench.evaluation.results import Results
+from irbench.evaluation.source import Source
+from irbench.store.blocks import missing
+from irbench.store.database import Database
+from irbench.store.derived import Judge
+from irbench.store.feature_sets import stored_features
+from irbench.store.judgement_sets import choose_set, read_qrels, set_in_use
+from irbench.store.layout import CAMPAIGNS, MANIFESTS, Bson
+from irbench.store.manifests import NOUNS, Catalogue, Kind, describe
+from irbench.store.rankings import StoredBlocks, StoredRankings
+from irbench.store.scores import keep_results
+from irbench.store.texts import find_documents, read_topics
+from irbench.store.values import digest_of, read_metadata, unpack_notices
+
+
+def campaign_document(database: Database, name: str, id: str) -> Bson:
+    found = database.get(CAMPAIGNS, name)
+    if found is None or found["id"] != id:
+        raise StoreError(f"The campaign {name} has been removed", "See what is left with `irbench list`.")
+    return found
+
+
+def rule_fields(rules: Rules) -> Bson:
+    """The fields of a campaign's document that hold its rules."""
+    values = asdict(rules)
+    return {"rules": values, "rules_fingerprint": digest_of(values)[:16]}
+
+
+def new_campaign(name: str, id: str) -> Bson:
+    """The document of an empty campaign. Manifests point to ``id``, so one made anew under a name inherits nothing."""
+    state = {"judgements": {"name": "default", "version": None}, "measures": [], "metadata": []}
+    return {"_id": name, "id": id, "revision": 0, "created": datetime.now(UTC), **rule_fields(Rules()), **state}
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    database: Database
+    campaign: Bson
+    manifests: Sequence[Bson]
+
+    @classmethod
+    def take(cls, database: Database, name: str, id: str, kind: Kind | None = None) -> "Snapshot":
+        manifests = Catalogue(database, id).all(kind)
+        # Read last, so that manifests thinned out by a removal never pass for the whole campaign.
+        return cls(database, campaign_document(database, name, id), manifests)
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(**self.campaign["rules"])
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        return read_metadata(self.database, self.campaign["id"], self.campaign["metadata"], "the campaign's metadata")
+
+    @property
+    def in_use(self) -> Bson | None:
+        return set_in_use(self.campaign, self.of("judgements"))
+
+    def of(self, kind: Kind) -> list[Bson]:
+        return [manifest for manifest in self.manifests if manifest["kind"] == kind]
+
+    def named(self, kind: Kind, names: Sequence[str] | None) -> list[Bson]:
+        """The manifests with these names, in that order, or all of the kind."""
+        by_name = {manifest["name"]: manifest for manifest in self.of(kind)}
+        for name in names or ():
+            if name not in by_name:
+                missing = f"The campaign {self.campaign['_id']} has no {NOUNS.get(kind, kind)} named {name!r}"
+                raise InputError(missing, suggest(str(name), by_name))
+        return [by_name[name] for name in dict.fromkeys(by_name if names is None else names)]
+
+    def judgement_set(self, choice: str | None) -> Bson:
+        return choose_set(self.campaign, self.of("judgements"), choice)
+
+    def run(self, manifest: Bson) -> Run:
+        return Run(
+            manifest["name"],
+            StoredBlocks(self.database, StoredRankings.of(manifest)),
+            manifest["path"],
+            read_metadata(self.database, manifest["content"], manifest["metadata"], describe(manifest)),
+            self.features(manifest) if manifest["features"] else None,
+            unpack_notices(manifest["notices"]),
+            manifest["fingerprint"],
+        )
+
+    def with_findings(self, manifest: Bson) -> Bson:
+        """A run's whole manifest: a snapshot leaves out the findings, which few need."""
+        found = self.database.find(MANIFESTS, {"_id": manifest["_id"], "content": manifest["content"]}, {"findings": 1})
+        if not found:
+            raise missing(describe(manifest))
+        return manifest | found[0]
+
+    def features(self, manifest: Bson) -> FeatureSet:
+        """A feature set, or a run's own features."""
+        fields = manifest.get("features") or manifest
+        return stored_features(self.database, manifest["content"], fields["name"], fields)
+
+    def source(self, runs: Sequence[str] | None, judgements: str | None, scheduler: str | None) -> Source:
+        database, sets, in_use = self.database, self.of("judgements"), self.in_use
+        chosen = in_use if judgements is None else self.judgement_set(judgements)
+        latest = {manifest["name"]: manifest for manifest in sets}
+
+        def keep_scores(results: Results) -> None:
+            if in_use is not None:
+                keep_results(database, self.campaign, in_use, self.rules, results)
+
+        return Source(
+            runs=tuple(map(self.run, self.named("run", runs))),
+            load_qrels=cache(lambda: read_qrels(database, self.judgement_set(judgements))),
+            name=self.campaign["_id"],
+            rules=self.rules,
+            metadata=self.metadata,
+            load_topics=cache(partial(read_topics, database, self.of("topics"))),
+            load_documents=partial(find_documents, database, self.of("documents")),
+            feature_sets=tuple(map(self.features, self.of("features"))),
+            other_qrels={
+                name: cache(partial(read_qrels, database, manifest))
+                for name, manifest in latest.items()
+                if chosen is None or name != chosen["name"]
+            },
+            judge=Judge(database, {manifest["fingerprint"] for manifest in sets}, scheduler),
+            keep_scores=keep_scores,
+        )

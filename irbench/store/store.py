@@ -1,0 +1,95 @@
+"""The store: the campaigns in one MongoDB database."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from irbench.core.errors import InputError, suggest
+from irbench.store.blocks import new_id
+from irbench.store.campaign import Campaign
+from irbench.store.connection import Connection, open_database
+from irbench.store.database import Database
+from irbench.store.layout import CAMPAIGNS, Bson
+from irbench.store.manifests import Catalogue, checked_name
+from irbench.store.snapshot import new_campaign
+
+if TYPE_CHECKING:
+    from irbench.store.upkeep import Freed, Problem
+
+
+def connect(db: str | os.PathLike[str] | None = None, *, scheduler: str | None = None) -> "Store":
+    """Open the store in a folder or at a MongoDB URI; by default ``IRBENCH_DB``, or one in the user's data directory.
+
+    With the address of a Dask ``scheduler``, its workers import and judge the runs.
+    """
+    connection = open_database(db)
+    try:
+        return Store(connection, scheduler)
+    except BaseException:
+        connection.close()
+        raise
+
+
+class Store:
+    """Get one from ``irbench.connect``. Close it, or use it in a ``with`` block, to let a private server stop."""
+
+    def __init__(self, connection: Connection, scheduler: str | None = None) -> None:
+        self._database = Database(connection)
+        self._scheduler = scheduler
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Store({self._database.connection.label!r})"
+
+    def close(self) -> None:
+        self._database.connection.close()
+
+    def campaigns(self) -> list[str]:
+        """The names of the campaigns, sorted."""
+        return sorted(document["_id"] for document in self._database.find(CAMPAIGNS, {}, {"_id": 1}))
+
+    def campaign(self, name: str, create: bool = False) -> Campaign:
+        """The campaign of that name. With ``create``, an empty one is made if there is none."""
+        checked_name(name, "campaign")
+        if create and self._database.get(CAMPAIGNS, name) is None:
+            self._database.prepare()
+            self._database.insert(CAMPAIGNS, [new_campaign(name, new_id())])
+        return Campaign(self._database, name, self._document(name)["id"], self._scheduler)
+
+    def remove(self, name: str) -> None:
+        """Delete a campaign and all that it holds. It vanishes with the first write; the rest only frees space."""
+        database, id = self._database, self._document(checked_name(name, "campaign"))["id"]
+        database.delete(CAMPAIGNS, {"_id": name, "id": id})
+        Catalogue(database, id).clear()
+
+    def restore(self, path: str | os.PathLike[str], name: str | None = None) -> Campaign:
+        """Rebuild a campaign from ``Campaign.export``, whole or not at all, under its old name or ``name``."""
+        from irbench.store.restoring import restore
+
+        campaign = self.campaign(restore(self._database, Path(path), name))
+        with campaign.batch():
+            return campaign
+
+    def check(self) -> "list[Problem]":
+        """Read everything that is published and verify its fingerprint. The list is empty if all is well."""
+        from irbench.store.upkeep import check
+
+        return check(self._database)
+
+    def gc(self) -> "Freed":
+        """Free what interrupted writes, replacements and earlier rules left. A write in progress is not touched."""
+        from irbench.store.upkeep import collect_garbage
+
+        return collect_garbage(self._database)
+
+    def _document(self, name: str) -> Bson:
+        if (document := self._database.get(CAMPAIGNS, name)) is None:
+            names = self.campaigns()
+            remedy = suggest(name, names) if names else "It is empty: start one with `irbench import`, or check --db."
+            raise InputError(f"The store {self._database.connection.label} has no campaign named {name!r}", remedy)
+        return document
