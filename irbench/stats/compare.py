@@ -99,6 +99,9 @@ def _narrowed(results: Results, runs: Any, measures: MeasuresLike) -> Results:
         if name not in by_name:
             raise UsageError(f"These results have no run named {name!r}", suggest(str(name), by_name))
     chosen = results.parsed_measures if measures is None else parse_measures(measures)
+    for measure in chosen:
+        if measure.name not in results.measures:
+            raise UsageError(f"These results have no measure {measure.name}", suggest(measure.name, results.measures))
     return replace(results, parsed_measures=chosen, scored_runs=tuple(by_name[name] for name in names))
 
 

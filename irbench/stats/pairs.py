@@ -58,7 +58,9 @@ class PairMatrix:
         """The true difference that an uncorrected paired t-test of each pair would find four times in five."""
         counts, place = np.unique(np.maximum(self.queries, 2), return_inverse=True)
         critical = -special.stdtrit(counts - 1, self.method.alpha / 2)
-        shift = special.nctdtrinc(counts - 1, 1 - POWER, critical) / np.sqrt(counts)
+        # scipy's search does not end for a huge critical value, where the answer is in proportion to it anyway.
+        capped = np.minimum(critical, 100)
+        shift = special.nctdtrinc(counts - 1, 1 - POWER, capped) * critical / capped / np.sqrt(counts)
         return np.where(self.deviation > 0, shift[place] * self.deviation, np.nan)
 
 
