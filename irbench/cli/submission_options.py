@@ -2,7 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from irbench.cli.output import show_notices
 
 if TYPE_CHECKING:
     from irbench.core.run import Run
@@ -10,5 +14,30 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class SubmissionOptions:
+    manifest: Annotated[
+        str | None,
+        typer.Option(
+            "--manifest",
+            metavar="FILE",
+            help="A table or JSON file of each run's team, priority, description and other metadata.",
+            rich_help_panel="Submissions",
+        ),
+    ] = None
+    name_pattern: Annotated[
+        str | None,
+        typer.Option(
+            "--name-pattern",
+            metavar="PATTERN",
+            help="Take metadata from file names, such as `'{team}_*.{priority}'`.",
+            rich_help_panel="Submissions",
+        ),
+    ] = None
+
     def describe(self, runs: Sequence["Run"]) -> list["Run"]:
-        return list(runs)
+        if self.manifest is None and self.name_pattern is None:
+            return list(runs)
+        from irbench.campaign.submissions import with_metadata
+
+        described, notices = with_metadata(runs, self.manifest, self.name_pattern)
+        show_notices(notices)
+        return described

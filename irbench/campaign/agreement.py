@@ -1,0 +1,259 @@
+"""How far assessors, or sets of judgements, agree: on grades, and on the leaderboard that follows."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import combinations
+from typing import Any, Literal, Protocol, cast
+
+import numpy as np
+import polars as pl
+
+from irbench.campaign.agreement_tables import agreement_tables
+from irbench.campaign.coefficients import cohen_kappa, fleiss_kappa, krippendorff_alpha
+from irbench.campaign.inputs import Tabulated, check_choice, check_whole, defined, plain_grade, source_of_runs
+from irbench.campaign.leaderboards import LeaderboardAgreement, compare_leaderboards
+from irbench.campaign.raters import assessors_of, grades_by_rater, is_unmerged, read_sets
+from irbench.core.arrays import Floats
+from irbench.core.errors import InputError, UsageError, counted, examples
+from irbench.core.notice import Notice
+from irbench.core.qrels import Qrels
+from irbench.core.rules import Rules
+from irbench.core.table import Table
+from irbench.evaluation.source import HasSource, Source, as_source
+from irbench.measures.notation import MeasuresLike
+from irbench.stats.method import Method
+
+MOST_GRADES_IN_A_MATRIX = 25
+_LEVELS: tuple[Literal["nominal", "ordinal", "interval"], ...] = ("nominal", "ordinal", "interval")
+
+
+@dataclass(frozen=True)
+class PairAgreement:
+    """Two raters, on the ``items`` that both judged. ``confusion`` has a's grades as rows and b's as columns."""
+
+    a: str
+    b: str
+    items: int
+    agreement: float
+    kappa: float | None
+    kappa_linear: float | None
+    kappa_quadratic: float | None
+    kappa_binary: float | None
+    confusion: list[list[int]] | None
+
+
+@dataclass(frozen=True)
+class Dispute:
+    query: str
+    doc: str
+    grades: dict[str, float]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Agreement(Tabulated):
+    """What ``agreement`` returns. An *item* is a query's document that two raters or more judged."""
+
+    raters: list[str]
+    items: int
+    grades: list[float]
+    fleiss_kappa: float | None
+    alpha: dict[str, float | None]
+    pairs: list[PairAgreement]
+    disputes: list[Dispute]
+    rules: Rules
+    notices: tuple[Notice, ...]
+    leaderboards: Sequence[LeaderboardAgreement] = ()
+    method: Method | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        """What ``irbench agreement --format json`` prints."""
+        return {
+            **{name: getattr(self, name) for name in ("raters", "items", "grades", "fleiss_kappa", "alpha")},
+            **{name: list(map(asdict, getattr(self, name))) for name in ("pairs", "disputes", "leaderboards")},
+            "method": self.method and asdict(self.method),
+            "rules": self.rules.to_json(),
+            "warnings": self.warnings,
+            "notes": self.notes,
+        }
+
+    def tables(self) -> Iterator[Table]:
+        return (table for _, table in agreement_tables(self))
+
+
+class _Stored(Protocol):
+    def source(self, runs: Sequence[str] | None = None, *, judgements: str | None = None) -> Source: ...
+
+
+def agreement(
+    judgements: Any,
+    runs: Any = None,
+    measures: MeasuresLike = None,
+    *,
+    sets: Sequence[str] | None = None,
+    disputes: int = 10,
+    test: str = "t",
+    correction: str = "holm",
+    alpha: float = 0.05,
+    resamples: int = 10_000,
+    seed: int = 0,
+    **rules: Any,
+) -> Agreement:
+    """Compare the grades of assessors or of sets of judgements and, given runs, the sets' leaderboards.
+
+    ``judgements`` is a list of sets, a dict of them by name, or one set with several assessors. With a campaign,
+    ``sets`` names some as ``NAME[@VERSION]``, and ``runs`` names runs and defaults to all. Each later set's
+    leaderboard is compared with the first's, with significance as in ``compare``. ``disputes`` is how many of the
+    most disputed documents to list. Other keywords are fields of ``Rules``.
+    """
+    method = Method(test, correction, alpha, resamples, seed)
+    check_whole("--disputes", disputes, 0)
+    if isinstance(judgements, HasSource | Source):
+        sources = _campaign_sources(judgements, sets, runs)
+    elif sets is not None:
+        raise UsageError("`sets` names a campaign's sets of judgements", "Give files as the first argument.")
+    else:
+        base = Source(()) if runs is None else source_of_runs(runs)
+        sources = {name: with_qrels(base, qrels) for name, qrels in read_sets(judgements).items()}
+    return agreement_of(sources, measures, method, rules, disputes, insist=runs is not None or measures is not None)
+
+
+def with_qrels(source: Source, qrels: Qrels) -> Source:
+    return source_of_runs(source, qrels) if source.runs else Source((), lambda: qrels, rules=source.rules)
+
+
+def agreement_of(
+    sources: Mapping[str, Source],
+    measures: MeasuresLike,
+    method: Method,
+    rules: Mapping[str, Any],
+    disputes: int = 10,
+    *,
+    insist: bool = False,
+) -> Agreement:
+    """``sources`` hold the same runs, each with one set. To ``insist`` makes leaderboards a must."""
+    first = next(iter(sources.values()))
+    result = _of_grades(
+        {name: source.qrels for name, source in sources.items()}, first.rules.changed(**rules), disputes
+    )
+    unmerged = [name for name, source in sources.items() if is_unmerged(source.qrels)]
+    if len(sources) > 1 and len(first.runs) > 1 and not unmerged:
+        boards, notices = compare_leaderboards(sources, measures, method, rules)
+        return replace(
+            result, leaderboards=boards, method=method, notices=tuple(dict.fromkeys([*result.notices, *notices]))
+        )
+    if insist and unmerged:
+        message = f"{unmerged[0]} has several grades for a document, so it gives no leaderboard"
+        raise InputError(message, "Merge its assessors with `irbench judgements merge`.")
+    if insist:
+        raise UsageError("Leaderboards need two sets of judgements and two runs", "Give more, with --run for runs.")
+    if not result.items:
+        raise InputError(
+            f"No document was judged by more than one of {examples(result.raters)}",
+            "Write sheets with an --overlap, and check that the ids are spelled alike.",
+        )
+    return result
+
+
+def _campaign_sources(campaign: Any, sets: Sequence[str] | None, runs: Any) -> dict[str, Source]:
+    source = as_source(campaign, runs)
+    if not sets:
+        every = sources_by_set(source)
+        # A merged set agrees with its own assessors by design.
+        return with_overlap(every) or every
+    names = [sets] if isinstance(sets, str) else sets
+    if isinstance(campaign, HasSource):
+        chosen = None if runs is None else [run.name for run in source.runs]
+        return {name: cast(_Stored, campaign).source(chosen, judgements=name) for name in names}
+    every = sources_by_set(source)
+    for name in names:
+        check_choice("A set of judgements", name, every)
+    return {name: every[name] for name in names}
+
+
+def sources_by_set(source: Source) -> dict[str, Source]:
+    """The source itself, and then the same runs with each of its other sets of judgements."""
+    others = {name: load for name, load in source.other_qrels.items() if name != source.qrels.name}
+    return {source.qrels.name: source} | {name: with_qrels(source, load()) for name, load in others.items()}
+
+
+def with_overlap(sources: Mapping[str, Source]) -> dict[str, Source]:
+    """The sets in which several assessors judged the same document."""
+    return {name: source for name, source in sources.items() if _has_overlap(source.qrels)}
+
+
+def _has_overlap(qrels: Qrels) -> bool:
+    if len(assessors_of(qrels)) < 2:
+        return False
+    return bool(qrels.frame.group_by("query", "doc").agg(pl.col("assessor").n_unique() > 1)["assessor"].any())
+
+
+def _of_grades(sets: Mapping[str, Qrels], rules: Rules, disputes: int) -> Agreement:
+    key = ["query", "doc", "subtopic"] if rules.subtopics else ["query", "doc"]
+    rows, notices = grades_by_rater(sets, key)
+    raters = rows["rater"].unique(maintain_order=True).to_list()
+    if len(raters) < 2:
+        remedy = "Give another set of judgements, or one with several assessors."
+        raise UsageError(f"Agreement needs two assessors or sets, and there is only {raters[0]}", remedy)
+    mapping = {float(old): float(new) for old, new in rules.grade_map}
+    rows = rows.with_columns((pl.col("grade") + 0.0).replace(mapping) if mapping else pl.col("grade") + 0.0)
+    shared = rows.filter(pl.len().over(key) > 1).sort(key, maintain_order=True)
+    shared = shared.with_columns(item=pl.struct(key).rle_id().cast(pl.Int64))
+    item, grade = shared["item"].to_numpy(), shared["grade"].to_numpy()
+    items, grades = shared["item"].n_unique(), np.unique(grade)
+    if single := rows.height - shared.height:
+        message = f"{counted(single, 'document')} with only one grade left out; {items:,} have several"
+        notices.append(Notice("judged-once", message, "note" if items else "warning"))
+    if len(grades) > MOST_GRADES_IN_A_MATRIX:
+        message = f"{len(grades):,} different grades: too many for a confusion matrix or an unweighted kappa to help"
+        notices.append(Notice("many-grades", f"{message}; see --grade-map", "note"))
+    if len(grades) == 1:
+        notices.append(Notice("one-grade", f"every grade is {grades[0]:g}, so kappa and alpha are undefined", "note"))
+    return Agreement(
+        raters,
+        items,
+        [plain_grade(value) for value in grades],
+        defined(fleiss_kappa(item, grade)),
+        {level: defined(krippendorff_alpha(item, grade, level)) for level in _LEVELS},
+        list(_pairs(shared, raters, grades, rules.rel)),
+        _disputes(shared, disputes),
+        rules,
+        tuple(notices),
+    )
+
+
+def _pairs(shared: pl.DataFrame, raters: list[str], grades: Floats, rel: float) -> Iterator[PairAgreement]:
+    own = {
+        part["rater"][0]: (part["item"].to_numpy(), part["grade"].to_numpy()) for part in shared.partition_by("rater")
+    }
+    for first, second in combinations([rater for rater in raters if rater in own], 2):
+        _, in_first, in_second = np.intersect1d(own[first][0], own[second][0], assume_unique=True, return_indices=True)
+        if not len(in_first):
+            continue
+        a, b = own[first][1][in_first], own[second][1][in_second]
+        confusion = None
+        if (width := len(grades)) <= MOST_GRADES_IN_A_MATRIX:
+            cells = np.searchsorted(grades, a) * width + np.searchsorted(grades, b)
+            confusion = np.bincount(cells, minlength=width**2).reshape(width, width).tolist()
+        yield PairAgreement(
+            first,
+            second,
+            len(a),
+            float(np.mean(a == b)),
+            defined(cohen_kappa(a, b)),
+            defined(cohen_kappa(a, b, "linear")),
+            defined(cohen_kappa(a, b, "quadratic")),
+            defined(cohen_kappa((a >= rel).astype(float), (b >= rel).astype(float))),
+            confusion,
+        )
+
+
+def _disputes(shared: pl.DataFrame, most: int) -> list[Dispute]:
+    """By the variance of an item's grades, which is half the mean squared difference between two of them."""
+    items = shared.group_by("item").agg(
+        pl.col("query", "doc").first(), "rater", "grade", variance=pl.col("grade").var().round(12)
+    )
+    worst = items.filter(pl.col("variance") > 0).sort("variance", "item", descending=[True, False]).head(most)
+    return [
+        Dispute(query, doc, dict(zip(raters, map(plain_grade, grades), strict=True)))
+        for query, doc, raters, grades in worst.select("query", "doc", "rater", "grade").iter_rows()
+    ]

@@ -1,0 +1,92 @@
+"""Sharing a pool out among assessors."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from irbench.campaign.inputs import check_choice, check_range, check_whole
+from irbench.core.arrays import offsets_of
+from irbench.core.errors import UsageError, counted
+
+_MOST_ASSESSORS = 10_000
+
+
+@dataclass(frozen=True)
+class Sharing:
+    assessors: tuple[str, ...]
+    overlap: float
+    copies: int
+    split_queries: bool
+    order: str
+    seed: int
+
+    @classmethod
+    def of(
+        cls, assessors: int | Sequence[str], overlap: float, copies: int, split_queries: bool, order: str, seed: int
+    ) -> "Sharing":
+        check_range("--overlap", overlap, 0, 1)
+        check_whole("--copies", copies, 2)
+        check_choice("--sheet-order", order, ("random", "priority"))
+        if isinstance(assessors, int):
+            check_range("--assessors", assessors, 1, _MOST_ASSESSORS)
+            assessors = [f"assessor-{number}" for number in range(1, assessors + 1)]
+        names = tuple(str(name).strip() for name in ([assessors] if isinstance(assessors, str) else assessors))
+        if not names or not all(names) or len({name.casefold() for name in names}) < len(names):
+            raise UsageError("Each assessor needs a name of their own", "Give a number, or names such as a,b,c.")
+        if overlap and copies > len(names):
+            message = (
+                f"An overlap needs {copies} assessors for one document, and there {'is' if len(names) == 1 else 'are'}"
+            )
+            raise UsageError(f"{message} only {counted(len(names), 'assessor')}", "Name more with --assessors.")
+        return cls(names, overlap, copies, split_queries, order, seed)
+
+
+def assign(pooled: pl.DataFrame, sharing: Sharing) -> dict[str, pl.DataFrame]:
+    """Each assessor's rows, in the order to judge them. ``pooled`` has each query's rows together."""
+    queries = pooled["query"].rle_id()
+    # A hash, unlike a random generator, gives the same sheets with every version of numpy.
+    lots = [_lot(sharing.seed, query, doc) for query, doc in pooled.select("query", "doc").iter_rows()]
+    draws = np.frombuffer(b"".join(lots), dtype="<u8").reshape(-1, 2)
+    rows = pooled.with_columns(number=queries, draw=draws[:, 0], shuffled=draws[:, 1]).sort("number", "draw")
+    offsets = offsets_of(np.bincount(queries.to_numpy()))
+    shares = _shares(offsets.tolist(), sharing)
+    load = [0] * len(sharing.assessors)
+    taken: list[list[range]] = [[] for _ in sharing.assessors]
+
+    def give(part: range, assessor: int) -> None:
+        load[assessor] += len(part)
+        taken[assessor].append(part)
+
+    owners = []
+    for part, fixed in shares:
+        owners.append(load.index(min(load)) if fixed is None else fixed)
+        give(part, owners[-1])
+    for (part, _), owner in zip(shares, owners, strict=True):
+        # Rounding the running total keeps the whole overlap exact, and each query's within one document.
+        size = int(part.stop * sharing.overlap + 0.5) - int(part.start * sharing.overlap + 0.5)
+        others = sorted((other for other in range(len(load)) if other != owner), key=load.__getitem__)
+        for other in others[: sharing.copies - 1]:
+            give(part[:size], other)
+    # The order has a draw of its own, or the documents judged twice would stand first.
+    order = ("number", "shuffled" if sharing.order == "random" else "priority")
+    return {
+        name: rows[[row for part in parts for row in part]].sort(order).select("query", "doc")
+        for name, parts in zip(sharing.assessors, taken, strict=True)
+    }
+
+
+def _shares(offsets: list[int], sharing: Sharing) -> list[tuple[range, int | None]]:
+    """Stretches of one query's rows, largest first, each with its assessor if that is already fixed."""
+    assessors, total = len(sharing.assessors), offsets[-1]
+    if not sharing.split_queries and len(offsets) > assessors:
+        return [(part, None) for part in sorted((range(*ends) for ends in pairwise(offsets)), key=len, reverse=True)]
+    cuts = [-(-total * number // assessors) for number in range(assessors)]
+    return [(range(start, end), start * assessors // total) for start, end in pairwise(sorted({*offsets, *cuts}))]
+
+
+def _lot(seed: int, query: str, doc: str) -> bytes:
+    return hashlib.blake2b(f"{seed}\0{query}\0{doc}".encode(), digest_size=16).digest()

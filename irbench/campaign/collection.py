@@ -1,0 +1,156 @@
+"""What a reader should know of a test collection before trusting its leaderboard, as plain data for the site."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from irbench.campaign.agreement import agreement_of, sources_by_set, with_overlap, with_qrels
+from irbench.campaign.inputs import defined, plain_grade
+from irbench.campaign.leaderboards import compare_leaderboards
+from irbench.campaign.leave_out import NEVER, Rescorer, rescorer_of
+from irbench.campaign.raters import assessors_of
+from irbench.campaign.reusability import estimated_depth, judged_shares, reusability_of
+from irbench.campaign.stability import round_numbers
+from irbench.campaign.submissions import team_numbers, team_of
+from irbench.core.errors import IrbenchError
+from irbench.core.notice import Notice
+from irbench.evaluation.results import Results
+from irbench.evaluation.source import Source
+from irbench.stats.method import Method
+
+_MOST_MEASURES = 2
+_DEEPEST_SHOWN = 1000
+# Leaving each group out scores every run again. Past this many hits in all, it is a job for the command.
+_MOST_HITS = 300_000_000
+# What a scoring costs before its first hit, in hits.
+_SCORING_OVERHEAD = 5_000
+_TRIALS = 50
+
+
+def describe_collection(source: Source, results: Results) -> dict[str, Any]:
+    """The sections ``judgements``, ``pool``, ``agreement`` and ``reusability``, and ``notes``.
+
+    The last two have the JSON of their commands, or are None where there is nothing to compare; ``notes`` says why.
+    Assessors go by number, since the page is public. Only ``judgements.per_query`` and ``agreement.disputes`` tell of
+    single queries or documents.
+    """
+    ranking = [measure for measure in results.parsed_measures if measure.definition.better != "neither"]
+    results = replace(results, parsed_measures=tuple(ranking[:1] or results.parsed_measures[:1]))
+    source = replace(
+        source, runs=tuple(scored.run for scored in results.scored_runs), queries=frozenset(results.queries)
+    )
+    rescorer = rescorer_of(source, results)
+    notices: list[Notice] = []
+    depth = estimated_depth(rescorer.runs, notices)
+    notes = [notice.message.split("; see")[0].split(" (see")[0] for notice in notices]
+    return {
+        "judgements": _judgements(rescorer, results),
+        "pool": _pool(source, rescorer, results, depth),
+        "agreement": _agreement(source, results, notes),
+        "reusability": _reusability(source, results, rescorer, depth, notes),
+        "notes": [f"{note[0].upper()}{note[1:].rstrip('.')}." for note in notes],
+    }
+
+
+def _judgements(rescorer: Rescorer, results: Results) -> dict[str, Any]:
+    judgements = rescorer.judgements
+    grades, counts = np.unique(judgements.grade[rescorer.chosen[judgements.query]], return_counts=True)
+    judged = np.diff(judgements.offsets)[rescorer.chosen]
+    relevant = rescorer.runs[0].relevant_total.astype(np.int64)[rescorer.chosen]
+    return {
+        "name": judgements.qrels.name,
+        "total": int(judged.sum()),
+        "relevant": int(relevant.sum()),
+        "queries": len(judged),
+        "queries_without_relevant": int((relevant == 0).sum()),
+        "grades": [
+            {"grade": plain_grade(grade), "count": int(count), "share": float(count / counts.sum())}
+            for grade, count in zip(grades, counts, strict=True)
+        ],
+        "per_query": [
+            {"query": query, "judged": total, "relevant": found}
+            for query, total, found in zip(results.queries, judged.tolist(), relevant.tolist(), strict=True)
+        ],
+    }
+
+
+def _pool(source: Source, rescorer: Rescorer, results: Results, depth: int) -> dict[str, Any]:
+    counts = rescorer.chosen[rescorer.judgements.query]
+    best = rescorer.best_ranks(range(len(rescorer.runs)))[counts]
+    relevant = rescorer.judgements.grade[counts] >= results.rules.rel
+    deepest = max(int(run.top(run.rules.depth).retrieved.max()) for run in rescorer.runs)
+    depths = round_numbers(min(max(deepest, 1), _DEEPEST_SHOWN))
+    return {
+        "depth": depth,
+        "depth_estimated": True,
+        "runs": len(source.runs),
+        "teams": len(team_numbers(source.runs)) if any(map(team_of, source.runs)) else None,
+        "judged_unretrieved": int((best == NEVER).sum()),
+        "relevant_unretrieved": int(((best == NEVER) & relevant).sum()),
+        "by_depth": [
+            {
+                "depth": k,
+                "judged": int((best <= k).sum()),
+                "relevant": int(((best <= k) & relevant).sum()),
+                "judged_share": defined(np.nanmean(shares)),
+            }
+            for k, shares in zip(depths, judged_shares(rescorer, depths), strict=True)
+        ],
+    }
+
+
+def _agreement(source: Source, results: Results, notes: list[str]) -> dict[str, Any] | None:
+    """Assessors are compared on their grades, and the sets that can score runs on their leaderboards."""
+    sets = _anonymous(sources_by_set(source))
+    overlapping = with_overlap(sets)
+    if len(sets) == 1 and not overlapping:
+        return None
+    rules, method = vars(results.rules), Method()
+    # A set in which assessors overlap is the raw material of another, and no rival to it.
+    rivals = {name: one for place, (name, one) in enumerate(sets.items()) if not place or name not in overlapping}
+    try:
+        result = agreement_of({n: replace(s, runs=()) for n, s in (overlapping or sets).items()}, None, method, rules)
+        if len(rivals) > 1 and len(source.runs) > 1:
+            boards, _ = compare_leaderboards(rivals, results.parsed_measures, method, rules)
+            result = replace(result, leaderboards=boards, method=method)
+    except IrbenchError as error:
+        notes.append(f"agreement between the sets of judgements is not shown: {error.message}")
+        return None
+    return _public(result.to_json())
+
+
+def _anonymous(sets: Mapping[str, Source]) -> dict[str, Source]:
+    names = dict.fromkeys(name for source in sets.values() for name in assessors_of(source.qrels))
+    numbered = pl.col("assessor").replace({name: f"assessor {number}" for number, name in enumerate(names, 1)})
+    return {
+        name: with_qrels(source, replace(source.qrels, frame=source.qrels.frame.with_columns(numbered)))
+        if assessors_of(source.qrels)
+        else source
+        for name, source in sets.items()
+    }
+
+
+def _reusability(
+    source: Source, results: Results, rescorer: Rescorer, depth: int, notes: list[str]
+) -> dict[str, Any] | None:
+    groups = len(team_numbers(source.runs))
+    by = "team" if groups > 1 and any(map(team_of, source.runs)) else "run"
+    if len(source.runs) < 2:
+        return None
+    work = (
+        sum(len(run.rank) + _SCORING_OVERHEAD for run in rescorer.runs)
+        + _SCORING_OVERHEAD * len(rescorer.judgements.grade) // 100
+    )
+    if work * (groups if by == "team" else len(source.runs)) > _MOST_HITS:
+        notes.append(f"leaving out each {by} of so large a campaign takes too long for this page")
+        return None
+    result = reusability_of(source, results, by, depth, trials=_TRIALS, rescorer=rescorer)
+    return _public(result.to_json()) | {"depth_estimated": True}
+
+
+def _public(values: dict[str, Any]) -> dict[str, Any]:
+    """Without the notices, which name files and documents."""
+    return {name: value for name, value in values.items() if name not in ("warnings", "notes")}

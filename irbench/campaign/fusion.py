@@ -1,0 +1,129 @@
+"""Fusing several runs into one."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+
+from irbench.campaign.fusion_scores import NORMS, Votes, gather_votes
+from irbench.campaign.fusion_weights import cross_validated
+from irbench.campaign.inputs import check_choice, check_range, check_whole, source_of_runs
+from irbench.core.arrays import Floats
+from irbench.core.errors import UsageError, examples, suggest
+from irbench.core.notice import Notice
+from irbench.core.run import Run
+
+METHODS = ("rrf", "combsum", "combmnz", "combmax", "borda", "wsum")
+_BY_RANK = ("rrf", "borda")
+
+
+def fuse(
+    runs: Any,
+    method: Literal["rrf", "combsum", "combmnz", "combmax", "borda", "wsum"] = "rrf",
+    *,
+    norm: Literal["min-max", "z-score", "sum", "rank", "none"] | None = None,
+    k: float = 60,
+    weights: Sequence[float] | Mapping[str, float] | None = None,
+    qrels: Any = None,
+    measure: str = "nDCG@10",
+    folds: int = 5,
+    seed: int = 0,
+    keep: int | None = None,
+    name: str | None = None,
+    **rules: Any,
+) -> Run:
+    """Fuse some runs, or a campaign's, into a run like any other; its ``metadata["fusion"]`` says how.
+
+    ``rrf`` (with the constant ``k``) and ``borda`` use ranks. The others use scores, put on one scale by ``norm``,
+    min-max by default. ``wsum`` takes ``weights``, in the runs' order or by name. Without them it learns weights for
+    ``measure`` from ``qrels`` or the campaign's judgements, fusing each of ``folds`` parts of the queries with the
+    weights that did best on the other parts. ``keep`` cuts the fused rankings. Other keywords are fields of ``Rules``.
+    """
+    _check(method, norm, weights, qrels)
+    check_range("--k", k, 0)
+    check_whole("--keep", keep)
+    check_whole("--folds", folds, 2)
+    source = source_of_runs(runs, qrels)
+    names = [run.name for run in source.runs]
+    if len(names) < 2:
+        raise UsageError("Fusion needs at least two runs", f"Give another beside {names[0]}.")
+    in_force = source.rules.changed(**rules)
+    scale = None if method in _BY_RANK else norm or "min-max"
+    given = None if weights is None else _in_order(weights, names)
+    votes = gather_votes(source.runs, in_force, scale)
+    settings: dict[str, Any] = {"method": method, "runs": names, "rules": in_force.to_json()}
+    settings |= {"k": k} if method == "rrf" else {"norm": scale} if scale else {}
+    notices = list(votes.notices)
+    if method != "wsum":
+        scores = _combined(votes, method, k)
+    elif given is not None:
+        scores, settings["weights"] = votes.sum(votes.value * given[votes.run]), given.tolist()
+    else:
+        scoring = in_force.changed(depth=min(filter(None, (keep, in_force.depth)), default=None))
+        scores, learned, remarks = cross_validated(votes, source, scoring, measure, folds, seed)
+        settings |= learned
+        notices += remarks
+    if not np.isfinite(scores).all():
+        raise UsageError("The fused scores are too large to hold", "Use --norm rank, or smaller weights.")
+    metadata = {"description": f"{method} fusion of {examples(names, 8)}", "fusion": settings}
+    # Inputs' notices name their run, and would mislead on the fused run's own page.
+    own = tuple(Notice(notice.code, str(notice), notice.level) for notice in notices)
+    return Run.from_frame(name or method, _ranked(votes, scores, keep), metadata=metadata, notices=own)
+
+
+def _check(method: str, norm: str | None, weights: Any, qrels: Any) -> None:
+    check_choice("--method", method, METHODS)
+    if norm is not None:
+        check_choice("--norm", norm, NORMS)
+        if method in _BY_RANK:
+            raise UsageError(f"{method} uses ranks, so --norm would change nothing", "Leave it out, or use combsum.")
+    if method != "wsum" and (weights is not None or qrels is not None):
+        raise UsageError(f"{method} takes no weights and learns none from judgements", "Use --method wsum.")
+    if weights is not None and qrels is not None:
+        raise UsageError("Weights are either given or learned", "Leave out --weights or --qrels.")
+
+
+def _in_order(weights: Sequence[float] | Mapping[str, float], names: list[str]) -> Floats:
+    if isinstance(weights, Mapping):
+        if unknown := [name for name in weights if name not in names]:
+            raise UsageError(f"There is a weight for {unknown[0]!r}, but no such run", suggest(unknown[0], names))
+        weights = [weights[name] for name in names if name in weights]
+    if len(weights) != len(names):
+        raise UsageError(f"There are {len(weights)} weights for {len(names)} runs", "Give one for each run.")
+    for weight in weights:
+        check_range("A weight", weight, 0)
+    if not any(weights):
+        raise UsageError("All the weights are zero", "Give at least one run a weight.")
+    return np.array(weights, dtype=np.float64)
+
+
+def _combined(votes: Votes, method: str, k: float) -> Floats:
+    """A score for each candidate."""
+    if method == "rrf":
+        return votes.sum(1 / (k + votes.rank))
+    if method == "borda":
+        return _borda(votes)
+    if method == "combmax":
+        return np.maximum.reduceat(votes.value, votes.offsets[:-1])
+    total = votes.sum(votes.value)
+    return total * np.diff(votes.offsets) if method == "combmnz" else total
+
+
+def _borda(votes: Votes) -> Floats:
+    """Of c candidates, a run gives its first c points, its second c − 1, and shares what is left among the rest."""
+    query_of_vote = np.repeat(votes.query, np.diff(votes.offsets))
+    candidates = np.bincount(votes.query)
+    lengths = np.zeros((len(candidates), votes.runs))
+    np.add.at(lengths, (query_of_vote, votes.run), 1)
+    unranked = (candidates[:, None] - lengths + 1) / 2
+    points = candidates[query_of_vote] - votes.rank + 1
+    scores: Floats = unranked.sum(axis=1)[votes.query] + votes.sum(points - unranked[query_of_vote, votes.run])
+    return scores
+
+
+def _ranked(votes: Votes, scores: Floats, keep: int | None) -> pl.DataFrame:
+    frame = votes.candidates.with_columns(score=scores + 0.0, number=votes.query)
+    frame = frame.sort("number", "score", "doc", descending=[False, True, True])
+    frame = frame.with_columns(rank=pl.int_range(1, pl.len() + 1).over("number").cast(pl.Float64)).drop("number")
+    return frame if keep is None else frame.filter(pl.col("rank") <= keep)

@@ -1,0 +1,111 @@
+"""What each run says of each document, with scores put on one scale."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from irbench.campaign.pooling import lacking_notices
+from irbench.core.arrays import Floats, Ints, offsets_of
+from irbench.core.blocks import in_threads
+from irbench.core.errors import InputError, UsageError, counted
+from irbench.core.judgements import natural_order
+from irbench.core.notice import Notice
+from irbench.core.ordering import rankings
+from irbench.core.progress import track
+from irbench.core.rules import Rules
+from irbench.core.run import Run
+
+NORMS = ("min-max", "z-score", "sum", "rank", "none")
+
+
+@dataclass(frozen=True, eq=False)
+class Votes:
+    """``candidates`` lists each query and document that some run has, and ``query`` numbers their queries.
+
+    Candidate ``c`` owns the votes from ``offsets[c]`` to ``offsets[c + 1]``: a ``run``, its ``rank`` and its ``value``.
+    """
+
+    runs: int
+    candidates: pl.DataFrame
+    query: Ints
+    offsets: Ints
+    run: Ints
+    rank: Ints
+    value: Floats
+    notices: tuple[Notice, ...]
+
+    def sum(self, values: Floats) -> Floats:
+        """A value per vote, summed for each candidate."""
+        return np.add.reduceat(values, self.offsets[:-1])
+
+
+def gather_votes(runs: Sequence[Run], rules: Rules, norm: str | None) -> Votes:
+    """With no ``norm``, only the ranks matter."""
+    if norm not in (None, "rank") and rules.order != "score":
+        remedy = "Use --norm rank, or --method rrf or borda."
+        raise UsageError(f"Under --order {rules.order} scores do not order a run, so they cannot be fused", remedy)
+    work = in_threads(lambda run: _valued(run, rules, norm), runs)
+    frames, flat = zip(*track(work, "Reading runs", len(runs)), strict=True)
+    notices = [replace(notice, run=run.name) for run in runs for notice in run.notices]
+    notices += lacking_notices(runs, frames)
+    for run, count in zip(runs, flat, strict=True):
+        if count:
+            what = f"all scores are equal in {counted(count, 'ranking')}, which {norm} turns to zeros (see --norm rank)"
+            notices.append(Notice("constant-scores", what, run=run.name))
+    votes = pl.concat(frame.with_columns(run=pl.lit(place, pl.Int64)) for place, frame in enumerate(frames))
+    number = pl.col("query").cast(pl.Enum(natural_order(votes["query"].unique()))).to_physical().cast(pl.Int64)
+    # Votes are added in order of size, so that documents with the same votes tie exactly, from whichever runs.
+    votes = votes.with_columns(number=number).sort("number", "doc", "value", "rank")
+    candidates = votes.group_by("number", "doc", maintain_order=True).agg(pl.col("query").first(), pl.len())
+    return Votes(
+        len(runs),
+        candidates.select("query", "doc"),
+        candidates["number"].to_numpy(),
+        offsets_of(candidates["len"].to_numpy()),
+        votes["run"].to_numpy(),
+        votes["rank"].to_numpy(),
+        votes["value"].to_numpy(),
+        tuple(notices),
+    )
+
+
+def _valued(run: Run, rules: Rules, norm: str | None) -> tuple[pl.DataFrame, int]:
+    """The run's rankings with a ``value`` per row, and how many rankings normalising has made flat."""
+    frame = rankings(run, rules)
+    lengths = frame["query"].rle().struct.field("len").to_numpy().astype(np.int64)
+    starts, flat = offsets_of(lengths)[:-1], 0
+    if norm is None:
+        value = np.zeros(frame.height)
+    elif norm == "rank":
+        value = 1 - (frame["rank"].to_numpy() - 1) / np.repeat(lengths, lengths)
+    elif "score" not in frame.columns:
+        remedy = "Use --norm rank, or --method rrf or borda."
+        raise InputError("The run has no scores to fuse", remedy, path=run.path or run.name)
+    elif norm == "none":
+        value = frame["score"].to_numpy()
+    else:
+        value, flat = _normalised(frame["score"].to_numpy(), starts, lengths, norm)
+    return frame.select("query", "doc", "rank", value=value), flat
+
+
+def _normalised(score: Floats, starts: Ints, lengths: Ints, norm: str) -> tuple[Floats, int]:
+    def spread(per_query: Floats) -> Floats:
+        return np.repeat(per_query, lengths)
+
+    def divided(values: Floats, per_query: Floats) -> Floats:
+        return values / spread(np.where(per_query > 0, per_query, 1))
+
+    # Halving is exact, and keeps the range of any finite scores finite. The other two scales start from min-max,
+    # which changes neither, so that likelihoods of 1e-200 do not vanish when squared.
+    half = score / 2
+    lowest = half[starts + lengths - 1]
+    span = half[starts] - lowest
+    value = divided(half - spread(lowest), span)
+    if norm == "sum":
+        value = divided(value, np.add.reduceat(value, starts))
+    elif norm == "z-score":
+        value = value - spread(np.add.reduceat(value, starts) / lengths)
+        value = divided(value, np.sqrt(np.add.reduceat(value**2, starts) / lengths))
+    return value, int((span == 0).sum())

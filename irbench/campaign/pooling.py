@@ -1,0 +1,230 @@
+"""Choosing the documents to judge."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+
+from irbench.campaign.assignment import Sharing, assign
+from irbench.campaign.inputs import Tabulated, check_choice, check_range, check_whole, source_of_runs
+from irbench.campaign.sheet_writing import Sheet, write_sheets
+from irbench.campaign.submissions import top_runs
+from irbench.core.arrays import offsets_of
+from irbench.core.blocks import in_threads
+from irbench.core.errors import InputError, UsageError, counted, examples
+from irbench.core.judgements import natural_order
+from irbench.core.notice import Notice
+from irbench.core.ordering import rankings
+from irbench.core.progress import track
+from irbench.core.qrels import Qrels
+from irbench.core.rules import Rules
+from irbench.core.run import Run
+from irbench.core.table import Table
+from irbench.evaluation.source import Source
+from irbench.formats import reading
+
+PAIR = ("query", "doc")
+
+
+@dataclass(frozen=True)
+class DepthCost:
+    """What a pool of one depth holds, and how much of that is still to judge."""
+
+    depth: int
+    documents: int
+    to_judge: int
+    per_query: float
+    largest_query: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Pool(Tabulated):
+    """The documents to judge. ``runs`` names the runs that were pooled."""
+
+    runs: tuple[str, ...]
+    depth: int | None
+    budget: int | None
+    rules: Rules
+    notices: tuple[Notice, ...]
+    _chosen: pl.DataFrame
+    _candidates: pl.DataFrame
+    _source: Source
+
+    def __len__(self) -> int:
+        return self._chosen.height
+
+    def __iter__(self) -> Iterator[tuple[str, str]]:
+        """Pairs of query and document, in order of their ids."""
+        return self._chosen.select(PAIR).iter_rows()
+
+    def to_polars(self) -> pl.DataFrame:
+        """``query``, ``doc``, its ``best_rank`` in any pooled run, how many ``runs`` have it, and its ``weight``."""
+        return self._chosen.select(*PAIR, "best_rank", "runs", "weight")
+
+    def to_json(self) -> dict[str, Any]:
+        """What ``irbench pool --format json`` prints."""
+        return {
+            "pool": self._chosen.select(PAIR).to_dicts(),
+            "depth": self.depth,
+            "budget": self.budget,
+            "runs": list(self.runs),
+            "rules": self.rules.to_json(),
+            "warnings": self.warnings,
+            "notes": self.notes,
+        }
+
+    def costs(self) -> list[DepthCost]:
+        """The cost of each depth down to this pool's, whatever its budget."""
+        ranks = self._candidates["best_rank"].to_numpy()
+        wanted = self._candidates.filter("wanted")
+        queries, deepest = self._candidates["query"].n_unique(), int(ranks.max(initial=0))
+        documents = np.bincount(ranks, minlength=deepest + 1).cumsum()
+        to_judge = np.bincount(wanted["best_rank"].to_numpy(), minlength=deepest + 1).cumsum()
+        largest = np.zeros(deepest + 1, dtype=np.int64)
+        so_far = wanted.select(pl.col("best_rank").rank("max").over("query").cast(pl.Int64)).to_series().to_numpy()
+        np.maximum.at(largest, wanted["best_rank"].to_numpy(), so_far)
+        largest = np.maximum.accumulate(largest)
+        return [
+            DepthCost(k, int(documents[k]), int(to_judge[k]), float(to_judge[k] / queries), int(largest[k]))
+            for k in range(1, deepest + 1)
+        ]
+
+    def write_sheets(
+        self,
+        out: str | os.PathLike[str],
+        assessors: int | Sequence[str] = 1,
+        *,
+        overlap: float = 0.0,
+        copies: int = 2,
+        split_queries: bool = False,
+        order: Literal["random", "priority"] = "random",
+        format: Literal["csv", "jsonl"] = "csv",
+        seed: int = 0,
+        topics: Any = None,
+        documents: Any = None,
+    ) -> list[Sheet]:
+        """Write a judging sheet for each assessor into the folder ``out``. No file is ever overwritten.
+
+        ``assessors`` is a number, or their names. Each gets whole queries unless ``split_queries``. The share
+        ``overlap`` of the documents goes to ``copies`` assessors. ``topics`` and ``documents`` default to the
+        campaign's.
+        """
+        if not len(self):
+            raise InputError("The pool is empty, so there is nothing to judge", "Pool deeper.")
+        sharing = Sharing.of(assessors, overlap, copies, split_queries, order, seed)
+        texts = self._source.topics if topics is None else reading.read_topics(topics)
+        ids = set(self._chosen["doc"])
+        if documents is None:
+            found = self._source.load_documents(ids)
+        else:
+            found = {document.id: document for document in reading.read_documents(documents) if document.id in ids}
+        return write_sheets(assign(self._chosen, sharing), out, format, texts, found)
+
+    def summary(self) -> str:
+        queries = counted(self._chosen["query"].n_unique(), "query", "queries")
+        limits = (self.depth and f" to depth {self.depth:,}", self.budget and f" within a budget of {self.budget:,}")
+        how = "".join(limit for limit in limits if limit)
+        return f"{counted(len(self), 'document')} for {queries}, from {counted(len(self.runs), 'run')}{how}"
+
+    def tables(self) -> Iterator[Table]:
+        yield Table(PAIR, list(self), notes=[f"{self.summary()}."])
+
+    def _shown(self) -> list[Table]:
+        notes = [f"{self.summary()}.", *(f"Warning: {text}" for text in self.warnings)]
+        return [Table(PAIR, self._chosen.select(PAIR).head(10).rows(), notes=notes)]
+
+
+def pool(
+    runs: Any,
+    depth: int | None = None,
+    *,
+    budget: int | None = None,
+    weight: Literal["rr", "rbp"] = "rr",
+    persistence: float = 0.8,
+    runs_per_team: int | None = None,
+    unjudged: bool = False,
+    qrels: Any = None,
+    **rules: Any,
+) -> Pool:
+    """Pool some runs, or a campaign's, in the order in which they are scored.
+
+    ``depth`` takes the top of every ranking. ``budget`` takes that many documents in all, evenly from the queries,
+    by their ``weight`` summed over the runs: 1/rank, or RBP's (1 − p)p^(rank − 1) with p the ``persistence``.
+    ``runs_per_team`` pools only each team's first runs by priority. What ``qrels`` has judged is left out;
+    ``unjudged`` does the same with the campaign's judgements. Other keywords are fields of ``Rules``.
+    """
+    for option, value in (("--depth", depth), ("--budget", budget), ("--runs-per-team", runs_per_team)):
+        check_whole(option, value)
+    check_choice("--weight", weight, ("rr", "rbp"))
+    check_range("--persistence", persistence, 0.001, 0.999)
+    if depth is None and budget is None:
+        raise UsageError("The pool has no size", "Give --depth K or --budget N; --costs shows what each depth takes.")
+    source = source_of_runs(runs, qrels)
+    in_force = source.rules.changed(**rules)
+    pooled, notices = top_runs(source.runs, runs_per_team)
+    if in_force.depth is not None and (depth is None or in_force.depth < depth):
+        notices.append(Notice("pool-cut", f"runs are scored only to depth {in_force.depth}, so the pool stops there"))
+        depth = in_force.depth
+    ranked = _ranked(pooled, in_force if depth is None else in_force.changed(depth=depth), notices)
+    if source.queries is not None:
+        ranked = ranked.filter(pl.col("query").is_in(list(source.queries)))
+    candidates = _weighted(ranked, weight, persistence).with_columns(wanted=True)
+    if unjudged or qrels is not None:
+        candidates = _less_judged(candidates, source.qrels, notices)
+    chosen = _by_priority(candidates.filter("wanted"))
+    if budget is not None:
+        if chosen.height < budget:
+            message = f"the runs offer only {counted(chosen.height, 'document')} of the budget of {budget:,}"
+            notices.append(Notice("budget-left", message, "note"))
+        chosen = chosen.sort("priority", "weight", "query", descending=[False, True, False]).head(budget)
+    chosen = chosen.sort(pl.col("query").cast(pl.Enum(natural_order(chosen["query"].unique()))), "doc")
+    names = tuple(run.name for run in pooled)
+    return Pool(names, depth, budget, in_force, (*source.notices, *notices), chosen, candidates, source)
+
+
+def _ranked(runs: Sequence[Run], rules: Rules, notices: list[Notice]) -> pl.DataFrame:
+    work = in_threads(lambda run: rankings(run, rules).select(*PAIR, "rank"), runs)
+    frames = list(track(work, "Pooling runs", len(runs)))
+    notices += [replace(notice, run=run.name) for run in runs for notice in run.notices]
+    notices += lacking_notices(runs, frames)
+    return pl.concat(frames)
+
+
+def lacking_notices(runs: Sequence[Run], frames: Sequence[pl.DataFrame]) -> Iterator[Notice]:
+    """Runs that disagree on their queries often spell the ids differently."""
+    queries = [set(frame["query"].unique()) for frame in frames]
+    everyones = set().union(*queries)
+    for run, own in zip(runs, queries, strict=True):
+        if lacking := sorted(everyones - own):
+            what = f"lacks {counted(len(lacking), 'query', 'queries')} that another run has: {examples(lacking)}"
+            yield Notice("uneven-queries", what, "note" if 2 * len(own) > len(everyones) else "warning", run.name)
+
+
+def _weighted(ranked: pl.DataFrame, weight: str, persistence: float) -> pl.DataFrame:
+    # Each document's weights are added in order of rank, so that the order of the runs cannot break a tie.
+    ranked = ranked.sort(*PAIR, "rank")
+    sizes = ranked.group_by(PAIR, maintain_order=True).agg(best_rank=pl.col("rank").first(), runs=pl.len())
+    rank = ranked["rank"].to_numpy()
+    weights = 1 / rank if weight == "rr" else (1 - persistence) * persistence ** (rank - 1.0)
+    return sizes.with_columns(weight=np.add.reduceat(weights, offsets_of(sizes["runs"].to_numpy())[:-1]))
+
+
+def _less_judged(candidates: pl.DataFrame, qrels: Qrels, notices: list[Notice]) -> pl.DataFrame:
+    judged = qrels.frame.select(PAIR).unique().with_columns(judged=True)
+    marked = candidates.join(judged, on=PAIR, how="left").with_columns(wanted=pl.col("judged").is_null())
+    if dropped := int(marked["judged"].count()):
+        notices.append(Notice("already-judged", f"{counted(dropped, 'document')} already judged and left out", "note"))
+    else:
+        ids = [examples(natural_order(frame["query"].unique())) for frame in (candidates, judged)]
+        message = f"none of the pool is judged yet: its queries are {ids[0]}; the judgements' are {ids[1]}"
+        notices.append(Notice("nothing-judged", message))
+    return marked.drop("judged")
+
+
+def _by_priority(candidates: pl.DataFrame) -> pl.DataFrame:
+    """Adds each document's ``priority`` within its query, from 0."""
+    ordered = candidates.sort("query", "weight", "best_rank", "doc", descending=[False, True, False, True])
+    return ordered.with_columns(priority=pl.int_range(pl.len()).over("query"))

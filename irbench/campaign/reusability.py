@@ -1,0 +1,234 @@
+"""Whether the judgements are fair to a system that had no part in the pool."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from irbench.campaign.inputs import Tabulated, check_choice, check_range, check_whole, defined
+from irbench.campaign.leaderboards import DEFAULT_MEASURES, ranks
+from irbench.campaign.leave_out import Rescorer, rescorer_of
+from irbench.campaign.reusability_tables import reusability_tables
+from irbench.campaign.stability import DepthStability, QueryStability, by_depth, by_queries
+from irbench.campaign.submissions import HOW_TO_NAME_TEAMS, team_numbers, team_of, teamless_notices, top_runs
+from irbench.core.arrays import Floats
+from irbench.core.errors import UsageError
+from irbench.core.judged_run import JudgedRun
+from irbench.core.notice import Notice
+from irbench.core.progress import track
+from irbench.core.rules import Rules
+from irbench.core.run import Run
+from irbench.core.table import Table
+from irbench.evaluation.evaluate import evaluate
+from irbench.evaluation.results import Results
+from irbench.evaluation.source import Source, as_source
+from irbench.measures.notation import MeasuresLike, parse_measures
+from irbench.stats.correlation import kendall_tau
+
+JUDGED_AT = (5, 10, 20, 100)
+# Ties that another tool broke another way, and documents that could not be shown, leave gaps in real pools.
+_NEARLY_ALL = 0.95
+_USUAL_DEPTH = 10
+
+
+@dataclass(frozen=True)
+class Group:
+    """A team or a run, with the judged documents that it alone brought to the pool."""
+
+    name: str
+    runs: list[str]
+    unique_judged: int
+    unique_relevant: int
+
+
+@dataclass(frozen=True)
+class Change:
+    """A run's score and rank, and both again when all runs are scored without its group's unique documents."""
+
+    score: float | None
+    score_without: float | None
+    change: float | None
+    rank: int | None
+    rank_without: int | None
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """``judged`` is Judged@k by k, and ``measures`` has a change for each measure."""
+
+    name: str
+    group: str
+    judged: dict[str, float | None]
+    measures: dict[str, Change]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Over all runs. ``kendall_tau`` compares their scores with the scores that each gets when it is left out."""
+
+    mean_change: float | None
+    largest_change: float | None
+    largest_rank_change: int
+    kendall_tau: float | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Reusability(Tabulated):
+    """What ``reusability`` returns."""
+
+    by: str
+    pool_depth: int
+    depth_estimated: bool
+    measures: list[str]
+    groups: list[Group]
+    runs: list[LeftOut]
+    summary: dict[str, Summary]
+    by_depth: list[DepthStability]
+    by_queries: list[QueryStability]
+    rules: Rules
+    notices: tuple[Notice, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        """What ``irbench reusability --format json`` prints."""
+        values = asdict(replace(self, notices=()))
+        del values["notices"]
+        return values | {"rules": self.rules.to_json(), "warnings": self.warnings, "notes": self.notes}
+
+    def tables(self) -> Iterator[Table]:
+        return (table for _, table in reusability_tables(self) if table.rows)
+
+
+def reusability(
+    qrels: Any,
+    runs: Any = None,
+    measures: MeasuresLike = None,
+    *,
+    by: Literal["team", "run"] | None = None,
+    pool_depth: int | None = None,
+    runs_per_team: int | None = None,
+    trials: int = 100,
+    seed: int = 0,
+    **rules: Any,
+) -> Reusability:
+    """Score the runs as if each team, or each run, had not been pooled; and test the leaderboard's stability.
+
+    Takes what ``evaluate`` takes. ``by`` defaults to teams where runs have them. ``pool_depth`` and
+    ``runs_per_team`` say how the pool was made: by default from all runs, to a depth estimated from how far down
+    they are judged. ``trials`` is how many random sets of queries of each size are tried.
+    """
+    if by is not None:
+        check_choice("--by", by, ("team", "run"))
+    check_whole("--pool-depth", pool_depth)
+    check_whole("--runs-per-team", runs_per_team)
+    check_whole("--trials", trials)
+    check_range("--trials", trials, 1, 10_000)
+    source = as_source(qrels, runs)
+    results = evaluate(source, None, measures or DEFAULT_MEASURES, **rules)
+    return reusability_of(source, results, by, pool_depth, runs_per_team, trials, seed)
+
+
+def reusability_of(
+    source: Source,
+    results: Results,
+    by: str | None = None,
+    pool_depth: int | None = None,
+    runs_per_team: int | None = None,
+    trials: int = 100,
+    seed: int = 0,
+    rescorer: Rescorer | None = None,
+) -> Reusability:
+    runs = [scored.run for scored in results.scored_runs]
+    by, groups, notices = _groups(runs, by)
+    pooled_runs, remarks = top_runs(runs, runs_per_team)
+    pooled = [place for place, run in enumerate(runs) if run in pooled_runs]
+    rescorer = rescorer or rescorer_of(source, results)
+    depth = pool_depth or estimated_depth([rescorer.runs[place] for place in pooled], notices)
+    brought = {
+        name: rescorer.best_ranks([p for p in places if p in pooled]) <= depth for name, places in groups.items()
+    }
+    alone = (np.sum(list(brought.values()), axis=0) == 1) & rescorer.chosen[rescorer.judgements.query]
+    relevant = rescorer.judgements.grade >= results.rules.rel
+    described, left_out = [], {}
+    judged = judged_shares(rescorer, JUDGED_AT)
+    for name, places in track(groups.items(), f"Leaving out each {by}"):
+        unique = brought[name] & alone
+        described.append(Group(name, [runs[p].name for p in places], int(unique.sum()), int((unique & relevant).sum())))
+        changes = _changes(rescorer, rescorer.means_with(~unique))
+        for place in places:
+            shares = {str(k): defined(share) for k, share in zip(JUDGED_AT, judged[:, place], strict=True)}
+            left_out[place] = LeftOut(runs[place].name, name, shares, {m: of[place] for m, of in changes.items()})
+    rows = [left_out[place] for place in range(len(runs))]
+    return Reusability(
+        by,
+        depth,
+        pool_depth is None,
+        list(results.measures),
+        described,
+        rows,
+        {name: _summary([row.measures[name] for row in rows]) for name in results.measures},
+        by_depth(rescorer, rescorer.best_ranks(pooled), depth),
+        list(by_queries(rescorer, trials, seed)),
+        results.rules,
+        tuple(dict.fromkeys([*results.notices, *notices, *remarks])),
+    )
+
+
+def judged_shares(rescorer: Rescorer, depths: Sequence[int]) -> Floats:
+    """Mean Judged@k by depth and run, before the judged-only rule makes it trivially 1."""
+    runs = [replace(run, rules=run.rules.changed(judged_only=False)) for run in rescorer.runs]
+    return replace(rescorer, runs=runs, measures=parse_measures([f"Judged@{k}" for k in depths])).means
+
+
+def estimated_depth(runs: Sequence[JudgedRun], notices: list[Notice]) -> int:
+    """The depth down to which a quarter of the runs are judged, nearly without a gap, at every rank."""
+    depths = sorted((_judged_depth(run.top(run.rules.depth)) for run in runs), reverse=True)
+    if depth := depths[min(len(depths) // 4, len(depths) - 1)]:
+        message = f"the pool's depth is taken to be {depth:,}, to which a quarter of the runs are judged"
+        notices.append(Notice("pool-depth-estimated", f"{message}; see --pool-depth", "note"))
+        return depth
+    message = (
+        f"few runs are fully judged even at rank 1, so they may not be the pool's; depth {_USUAL_DEPTH} is assumed"
+    )
+    notices.append(Notice("pool-depth-unknown", f"{message} (see --pool-depth)"))
+    return _USUAL_DEPTH
+
+
+def _judged_depth(run: JudgedRun) -> int:
+    deepest = int(run.retrieved.max())
+    judged = np.bincount(run.rank, minlength=deepest + 1)[1:]
+    retrieved = np.bincount(run.retrieved)[::-1].cumsum()[::-1][1:]
+    return int(np.append(judged >= _NEARLY_ALL * retrieved, False).argmin())
+
+
+def _groups(runs: Sequence[Run], by: str | None) -> tuple[str, Mapping[str, list[int]], list[Notice]]:
+    has_teams = any(map(team_of, runs))
+    if by == "team" and not has_teams:
+        raise UsageError("--by team needs teams, and no run has one", HOW_TO_NAME_TEAMS)
+    if by == "run" or not has_teams:
+        message = "no run has a team, so single runs are left out, which flatters teams that sent similar runs"
+        notices = [] if by else [Notice("no-teams", f"{message}; see --name-pattern", "note")]
+        by, groups = "run", {run.name: [place] for place, run in enumerate(runs)}
+    else:
+        by, groups, notices = "team", team_numbers(runs), list(teamless_notices(runs))
+    if len(groups) < 2:
+        remedy = "Give all the runs that were pooled" + (", or use --by run." if by == "team" else ".")
+        raise UsageError(f"There is only one {by}, so none can be left out", remedy)
+    return by, groups, notices
+
+
+def _changes(rescorer: Rescorer, without: Floats) -> dict[str, list[Change]]:
+    """By measure, a change for every run."""
+    changes = {}
+    for measure, full, cut in zip(rescorer.measures, rescorer.means, without, strict=True):
+        rows = zip(full, cut, ranks(full, measure), ranks(cut, measure), strict=True)
+        changes[measure.name] = [Change(defined(x), defined(y), defined(y - x), *places) for x, y, *places in rows]
+    return changes
+
+
+def _summary(changes: list[Change]) -> Summary:
+    amounts = [change.change for change in changes if change.change is not None]
+    moves = [abs(change.rank - change.rank_without) for change in changes if change.rank and change.rank_without]
+    scores = np.array([(change.score, change.score_without) for change in changes], dtype=np.float64)
+    mean = float(np.mean(amounts)) if amounts else None
+    return Summary(mean, max(amounts, key=abs, default=None), max(moves, default=0), defined(kendall_tau(*scores.T)))

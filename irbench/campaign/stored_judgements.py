@@ -1,0 +1,77 @@
+"""Importing sheets into a stored campaign, and merging its sets. Each makes a new version of a set."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from irbench.campaign.merging import Method, merge_judgements
+from irbench.campaign.sheet_reading import added_to, read_sheets
+from irbench.core.errors import counted
+from irbench.core.notice import Notice
+from irbench.formats.options import ReadOptions
+
+if TYPE_CHECKING:
+    from irbench.store.campaign import Campaign
+    from irbench.store.manifests import Outcome
+
+SHEETS_SET = "assessors"
+
+
+def import_sheets(
+    campaign: "Campaign",
+    sheets: Any,
+    name: str = SHEETS_SET,
+    *,
+    assessor: str | None = None,
+    grades: Collection[float] | None = None,
+    fresh: bool = False,
+    options: ReadOptions | None = None,
+) -> "Outcome":
+    """Add what ``read_sheets`` reads to a campaign's set, keeping its earlier judgements unless ``fresh``."""
+    new = read_sheets(sheets, assessor=assessor, grades=grades, options=options)
+    seen = max((entry.version for entry in campaign.judgement_sets() if entry.name == name), default=0)
+    base = campaign.qrels(f"{name}@{seen}") if seen and not fresh else None
+    combined = new if base is None else added_to(base, new)
+    while True:
+        # Notices about this import would otherwise be shown with every later score.
+        outcome = campaign.add_qrels(replace(combined, notices=()), name)
+        if fresh or outcome.version is None or outcome.version <= seen + 1:
+            return replace(outcome, notices=(*combined.notices, *outcome.notices))
+        # Someone else imported meanwhile. Their changes belong in the latest version too.
+        for version in range(seen + 1, outcome.version):
+            theirs = campaign.qrels(f"{name}@{version}")
+            changes = theirs.frame
+            if base is not None:
+                shared = [column for column in changes.columns if column in base.frame.columns]
+                changes = changes.join(base.frame, on=shared, how="anti")
+            combined = replace(
+                added_to(added_to(combined, replace(theirs, frame=changes)), new), notices=combined.notices
+            )
+        seen = outcome.version
+
+
+def merge_sets(
+    campaign: "Campaign",
+    sets: Sequence[str] = (SHEETS_SET,),
+    name: str = "default",
+    method: Method = "majority",
+    *,
+    use: bool = False,
+    subtopics: bool = False,
+) -> "Outcome":
+    """Store ``merge_judgements`` of a campaign's sets. It is put in use if one of them was, or with ``use``."""
+    sets = [sets] if isinstance(sets, str) else sets
+    merged = merge_judgements({one: campaign.qrels(one) for one in sets}, method, subtopics=subtopics)
+    notices = list(merged.notices)
+    entries = campaign.judgement_sets()
+    if earlier := max((entry.version for entry in entries if entry.name == name), default=0):
+        pairs = campaign.qrels(f"{name}@{earlier}").frame.select("query", "doc").unique()
+        if lost := pairs.join(merged.frame, on=["query", "doc"], how="anti").height:
+            message = f"the new version lacks {counted(lost, 'document')} that {name}@{earlier} judges"
+            notices.append(Notice("judgements-dropped", f"{message}; to keep them, merge {name}@{earlier} too"))
+    in_use = next((entry.name for entry in entries if entry.in_use), None)
+    with campaign.batch() as remarks:
+        outcome = campaign.add_qrels(replace(merged, notices=()), name)
+        if use or in_use in {one.partition("@")[0] for one in sets}:
+            campaign.use_judgements(name)
+    return replace(outcome, notices=(*notices, *outcome.notices, *remarks))

@@ -1,0 +1,51 @@
+"""Options that the commands of a campaign share."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from irbench.core.errors import UsageError
+
+RunsPerTeamOption = Annotated[
+    int | None,
+    typer.Option("--runs-per-team", metavar="N", help="Only each team's first N runs by priority are pooled."),
+]
+
+
+def _option(*names: str, help: str) -> Any:
+    return typer.Option(*names, help=help, show_default=False, rich_help_panel="Scoring rules")
+
+
+@dataclass(frozen=True)
+class OrderOptions:
+    """The scoring rules that put a ranking in order, for a command whose ``--depth`` is its own."""
+
+    order: Annotated[
+        Literal["score", "rank", "file"] | None, _option("--order", help="What orders a ranking. Default: score.")
+    ] = None
+    strict: Annotated[bool | None, _option("--strict/--no-strict", help="Refuse a repeated document.")] = None
+    drop_self: Annotated[
+        bool | None, _option("--drop-self/--no-drop-self", help="Drop a document whose id is the query's.")
+    ] = None
+
+    def changes(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+
+def numbers(option: str, text: str) -> list[float]:
+    """A list such as ``0,1,2``."""
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        raise UsageError(f"{option} {text} is not a list of numbers", "Separate them with commas.") from None
+
+
+def refuse_to_overwrite(out: str | None, inputs: Iterable[str | None]) -> None:
+    """An output must not take the place of a file that it was made from, or of one in a folder of them."""
+    if out is not None and (target := Path(out).resolve()).is_file():
+        for given in (Path(path).resolve() for path in inputs if path):
+            if given in (target, target.parent):
+                raise UsageError(f"--out {out} is one of the inputs", "Write to another file.")

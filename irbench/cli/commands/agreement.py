@@ -1,0 +1,70 @@
+from contextlib import ExitStack
+from typing import Annotated, Any, Literal
+
+import typer
+
+from irbench.cli.options import CampaignOption, DbOption, MeasureOption, SeedOption
+from irbench.cli.output import FormatOption, show, show_notices
+from irbench.cli.read_options import ReadingOptions
+from irbench.cli.rule_options import RuleOptions
+from irbench.stats.method import CORRECTIONS, TESTS
+
+
+def command(
+    reading: ReadingOptions,
+    rules: RuleOptions,
+    sets: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="JUDGEMENTS",
+            help="Files of judgements, folders of sheets or NAME=PATH. With -c, stored sets as NAME[@VERSION].",
+            show_default=False,
+        ),
+    ] = None,
+    campaign: CampaignOption = None,
+    db: DbOption = None,
+    runs: Annotated[
+        list[str] | None,
+        typer.Option("--run", metavar="RUN", help="A run or a folder of runs, for the leaderboards; repeat for more."),
+    ] = None,
+    measures: MeasureOption = None,
+    disputes: Annotated[int, typer.Option("--disputes", metavar="N", help="How many disputed documents to list.")] = 10,
+    test: Annotated[str, typer.Option("--test", metavar="NAME", help=f"One of {', '.join(TESTS)}.")] = "t",
+    correction: Annotated[
+        str, typer.Option("--correction", metavar="NAME", help=f"One of {', '.join(CORRECTIONS)}.")
+    ] = "holm",
+    alpha: Annotated[float, typer.Option("--alpha", help="The significance level.")] = 0.05,
+    resamples: Annotated[int, typer.Option("--resamples", help="Draws for the randomised tests.")] = 10_000,
+    seed: SeedOption = 0,
+    table: Annotated[
+        Literal["pairs", "overall", "confusion", "disputes", "leaderboards", "ranks", "flips"] | None,
+        typer.Option("--table", help="Print only this table, in full."),
+    ] = None,
+    output: FormatOption = "table",
+) -> None:
+    """Measure how far assessors or sets of judgements agree, on grades and on the leaderboard.
+
+    Example: `irbench agreement human.qrels model.qrels --run runs/ -m nDCG@10`
+    """
+    from irbench.campaign.agreement import agreement
+    from irbench.campaign.agreement_tables import agreement_tables
+    from irbench.campaign.raters import read_sets
+    from irbench.formats.reading import read_runs
+
+    with ExitStack() as stack:
+        inputs: dict[str, Any]
+        if campaign is None:
+            files = read_sets(sets or [], reading.for_qrels())
+            inputs = {"judgements": files, "runs": read_runs(runs, reading.for_runs()) if runs else None}
+        else:
+            from irbench.store.store import connect
+
+            inputs = {"judgements": stack.enter_context(connect(db)).campaign(campaign), "runs": runs, "sets": sets}
+        method: dict[str, Any] = {"test": test, "correction": correction, "alpha": alpha, "resamples": resamples}
+        result = agreement(**inputs, measures=measures, disputes=disputes, seed=seed, **method, **rules.changes())
+    show_notices(result.notices)
+    show(
+        output,
+        lambda: [dict(agreement_tables(result, whole=True))[table]] if table else result.tables(),
+        result.to_json,
+    )

@@ -1,0 +1,104 @@
+import sys
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+import typer
+
+from irbench.cli.campaign_options import numbers, refuse_to_overwrite
+from irbench.cli.options import SeedOption, SplitOption
+from irbench.cli.output import say, show_notices
+from irbench.cli.rule_options import RuleOptions
+from irbench.cli.source import SourceOptions
+from irbench.core.errors import UsageError
+from irbench.core.table import Table, Value
+from irbench.formats.tables import printable, to_text
+
+
+def command(
+    source: SourceOptions,
+    rules: RuleOptions,
+    method: Annotated[
+        Literal["rrf", "combsum", "combmnz", "combmax", "borda", "wsum"], typer.Option("--method", help="How to fuse.")
+    ] = "rrf",
+    norm: Annotated[
+        Literal["min-max", "z-score", "sum", "rank", "none"] | None,
+        typer.Option("--norm", help="How scores are put on one scale. Default: min-max."),
+    ] = None,
+    k: Annotated[float, typer.Option("--k", metavar="K", help="RRF's constant.")] = 60,
+    weights: Annotated[
+        str | None, typer.Option("--weights", metavar="W,...", help="For wsum: a weight for each run, in their order.")
+    ] = None,
+    qrels: Annotated[
+        str | None, typer.Option("--qrels", metavar="FILE", help="For wsum: learn the weights from these judgements.")
+    ] = None,
+    measure: Annotated[
+        str, typer.Option("-m", "--measure", metavar="MEASURE", help="What the weights are learned for.")
+    ] = "nDCG@10",
+    folds: Annotated[int, typer.Option("--folds", metavar="N", help="The folds of the cross-validation.")] = 5,
+    seed: SeedOption = 0,
+    split: SplitOption = None,
+    keep: Annotated[
+        int | None, typer.Option("--keep", metavar="N", help="Keep the top N of each fused ranking.")
+    ] = None,
+    name: Annotated[str | None, typer.Option("--name", help="The fused run's name. Default: the method's.")] = None,
+    out: Annotated[
+        str | None, typer.Option("--out", metavar="FILE", help="Write the run here, not to standard output.")
+    ] = None,
+    save: Annotated[bool, typer.Option("--save", help="Store the run in the campaign.")] = False,
+    replace: Annotated[bool, typer.Option("--replace", help="With --save, replace a run of that name.")] = False,
+) -> None:
+    """Fuse several runs into one. Every file of SOURCE is a run.
+
+    Example: `irbench fuse bm25.run dense.run --method combsum --norm z-score --out hybrid.run`
+    """
+    from irbench.campaign.fusion import fuse
+    from irbench.campaign.raters import read_set
+    from irbench.formats.writing import write_run
+
+    if (save and source.campaign is None) or (replace and not save):
+        raise UsageError("--save stores the run in a campaign, and --replace goes with it", "Give -c CAMPAIGN --save.")
+    if method == "wsum" and weights is None and qrels is None and source.campaign is None:
+        raise UsageError("A weighted sum needs weights", "Give --weights, or --qrels FILE to learn them from.")
+    if split is not None and (method != "wsum" or weights is not None):
+        raise UsageError("--split chooses the queries that weights are learned on", "Leave it out.")
+    with source.open(with_qrels=False, split=split) as opened:
+        refuse_to_overwrite(out, [qrels, *(run.path for run in opened.runs)])
+        if save and (name or method) in (run.name for run in opened.runs):
+            raise UsageError(f"The run {name or method} is among those fused", "Name the runs, or give another --name.")
+        run = fuse(
+            opened,
+            method,
+            norm=norm,
+            k=k,
+            weights=None if weights is None else numbers("--weights", weights),
+            qrels=None if qrels is None else read_set(qrels, source.reading.for_qrels()),
+            measure=measure,
+            folds=folds,
+            seed=seed,
+            keep=keep,
+            name=name,
+            **rules.changes(),
+        )
+        show_notices(run.notices)
+        if "folds" in run.metadata["fusion"]:
+            say(to_text(_weights_table(run.metadata["fusion"])).rstrip("\n"))
+        if out is not None or not save:
+            write_run(run, sys.stdout if out in (None, "-") else str(out))
+        if save and source.campaign is not None:
+            from irbench.store.store import connect
+
+            with connect(source.db) as store:
+                (outcome,) = store.campaign(source.campaign).add_runs([run], replace)
+            typer.echo(printable(f"{outcome.name}: {outcome.status}"))
+
+
+def _weights_table(learned: Mapping[str, Any]) -> Table:
+    parts = [*learned["folds"], learned]
+    rows: list[list[Value]] = [
+        [name, *(part["weights"][n] for part in parts)] for n, name in enumerate(learned["runs"])
+    ]
+    rows += [
+        [f"{learned['measure']}, {key.replace('_', ' ')}", *(part[key] for part in parts)]
+        for key in ("training", "held_out")
+    ]
+    return Table(["weight", *(f"fold {number}" for number in range(1, len(parts))), "all"], rows)

@@ -1,0 +1,231 @@
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from irbench.cli.campaign_options import numbers, refuse_to_overwrite
+from irbench.cli.groups import with_groups
+from irbench.cli.options import CampaignOption, DbOption
+from irbench.cli.output import FormatOption, say, show, show_notices, show_table
+from irbench.cli.read_options import ReadingOptions
+from irbench.core.errors import InputError, UsageError, counted, examples
+from irbench.core.table import Table
+
+if TYPE_CHECKING:
+    from irbench.core.qrels import Qrels
+    from irbench.store.campaign import Campaign
+    from irbench.store.manifests import Outcome
+
+command = typer.Typer(
+    help="Import filled sheets, merge assessors, and manage sets of judgements.\n\n"
+    "Example: `irbench judgements import -c demo sheets/`"
+)
+
+OutOption = Annotated[
+    str | None, typer.Option("--out", metavar="FILE", help="Write to this file, in the format of its extension.")
+]
+_SETS_HELP = "Files of judgements or folders of sheets. With -c, stored sets as NAME[@VERSION]."
+
+
+@command.command("import")
+@with_groups
+def import_(
+    sheets: Annotated[list[str], typer.Argument(metavar="SHEET...", help="Sheets, other judgements, or folders.")],
+    reading: ReadingOptions,
+    campaign: CampaignOption = None,
+    db: DbOption = None,
+    name: Annotated[
+        str | None, typer.Option("--set", metavar="NAME", help="The set to add to. Default: assessors.")
+    ] = None,
+    assessor: Annotated[str | None, typer.Option("--assessor", metavar="NAME", help="Who judged all the rows.")] = None,
+    grades: Annotated[str | None, typer.Option("--grades", metavar="G,...", help="Refuse any other grade.")] = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Carry nothing over from the set's last version.")] = False,
+    out: OutOption = None,
+) -> None:
+    """Read filled judging sheets into a new version of a campaign's set, or into a file.
+
+    Example: `irbench judgements import -c demo sheets/ --grades 0,1,2`
+    """
+    from irbench.campaign.sheet_reading import read_sheets
+    from irbench.campaign.stored_judgements import SHEETS_SET, import_sheets
+
+    if (campaign is None) == (out is None):
+        raise UsageError("The judgements need one place to go", "Give -c CAMPAIGN or --out FILE.")
+    scale, options = None if grades is None else numbers("--grades", grades), reading.for_qrels()
+    if campaign is None:
+        _only_with_campaign({"--set": name, "--fresh": fresh})
+        _write(read_sheets(sheets, assessor=assessor, grades=scale, options=options), out, inputs=sheets)
+        return
+    with _opened(campaign, db) as stored:
+        outcome = import_sheets(
+            stored, sheets, name or SHEETS_SET, assessor=assessor, grades=scale, fresh=fresh, options=options
+        )
+        _report(outcome, stored)
+
+
+@command.command()
+@with_groups
+def merge(
+    reading: ReadingOptions,
+    sets: Annotated[list[str] | None, typer.Argument(metavar="SET...", help=_SETS_HELP, show_default=False)] = None,
+    campaign: CampaignOption = None,
+    db: DbOption = None,
+    method: Annotated[
+        Literal["majority", "mean", "median", "min", "max"], typer.Option("--method", help="How grades become one.")
+    ] = "majority",
+    name: Annotated[
+        str | None, typer.Option("--set", metavar="NAME", help="The set that takes the result. Default: default.")
+    ] = None,
+    use: Annotated[bool, typer.Option("--use", help="Score with the merged set from now on.")] = False,
+    subtopics: Annotated[bool, typer.Option("--subtopics", help="Merge each subtopic apart.")] = False,
+    out: OutOption = None,
+) -> None:
+    """Make one grade of the assessors' grades. With -c and no SET, merges the set `assessors`.
+
+    Example: `irbench judgements merge sheets/ --method median --out merged.qrels`
+    """
+    from irbench.campaign.merging import merge_judgements
+    from irbench.campaign.raters import read_sets
+    from irbench.campaign.stored_judgements import SHEETS_SET, merge_sets
+
+    if campaign is None:
+        _only_with_campaign({"--set": name, "--use": use})
+        _write(merge_judgements(read_sets(sets or [], reading.for_qrels()), method, subtopics=subtopics), out, sets)
+        return
+    with _opened(campaign, db) as stored:
+        outcome = merge_sets(stored, sets or [SHEETS_SET], name or "default", method, use=use, subtopics=subtopics)
+        _report(outcome, stored)
+        if out is not None:
+            _write(stored.qrels(f"{outcome.name}@{outcome.version}"), out)
+
+
+@command.command("list")
+@with_groups
+def list_(
+    reading: ReadingOptions,
+    files: Annotated[
+        list[str] | None, typer.Argument(metavar="FILE...", help="Files or folders of judgements.")
+    ] = None,
+    campaign: CampaignOption = None,
+    db: DbOption = None,
+    output: FormatOption = "table",
+) -> None:
+    """List a campaign's sets of judgements with all their versions, or count what files hold.
+
+    Example: `irbench judgements list -c demo`
+    """
+    from irbench.campaign.raters import assessors_of, read_sets
+
+    if campaign is None:
+        sets = read_sets(files or [], reading.for_qrels())
+        show_notices(notice for qrels in sets.values() for notice in qrels.notices)
+        rows = [(n, q.frame.height, q.frame["query"].n_unique(), ", ".join(assessors_of(q))) for n, q in sets.items()]
+        show_table(output, Table(("name", "judgements", "queries", "assessors"), rows), "sets")
+        return
+    if files:
+        raise UsageError("Both files and a campaign are given", "Leave out one.")
+    with _opened(campaign, db) as stored:
+        found = stored.judgement_sets()
+    table = Table(
+        ("name", "version", "in use", "judgements", "queries", "assessors", "imported"),
+        [
+            (s.name, s.version, s.in_use, s.judgements, s.queries, examples(s.assessors, 5), f"{s.imported:%F %R} UTC")
+            for s in found
+        ],
+    )
+    show(output, lambda: [table], lambda: {"sets": [asdict(s) | {"imported": s.imported.isoformat()} for s in found]})
+
+
+@command.command()
+def use(
+    name: Annotated[str, typer.Argument(metavar="SET[@VERSION]", help="Without a version, always the latest.")],
+    campaign: Annotated[str, typer.Option("-c", "--campaign", metavar="NAME", help="A stored campaign.")],
+    db: DbOption = None,
+) -> None:
+    """Choose the set that scores a campaign's runs unless --judgements names another.
+
+    Example: `irbench judgements use -c demo default@2`
+    """
+    from irbench.campaign.raters import is_unmerged
+
+    with _opened(campaign, db) as stored:
+        if is_unmerged(stored.qrels(name)):
+            message = f"The assessors of {name} disagree, so it cannot score runs"
+            raise InputError(message, f"Merge it with `irbench judgements merge {name} --use`.")
+        stored.use_judgements(name)
+        say(_in_use(stored))
+
+
+@command.command()
+@with_groups
+def export(
+    reading: ReadingOptions,
+    name: Annotated[
+        str | None, typer.Argument(metavar="SET[@VERSION]", help="Default: the set in use. Without -c, a file.")
+    ] = None,
+    campaign: CampaignOption = None,
+    db: DbOption = None,
+    out: OutOption = None,
+) -> None:
+    """Write a set of judgements to a file, or as TREC qrels to standard output.
+
+    Example: `irbench judgements export -c demo --out demo.qrels`
+    """
+    from irbench.campaign.raters import read_set
+
+    if campaign is not None:
+        with _opened(campaign, db) as stored:
+            _write(stored.qrels(name), out)
+    elif name is not None:
+        _write(read_set(name, reading.for_qrels()), out, [name])
+    else:
+        raise UsageError("There are no judgements to write", "Give a file, or -c CAMPAIGN.")
+
+
+@contextmanager
+def _opened(name: str, db: str | None) -> Iterator["Campaign"]:
+    from irbench.store.store import connect
+
+    with connect(db) as store:
+        yield store.campaign(name)
+
+
+def _only_with_campaign(options: dict[str, object]) -> None:
+    for flag, value in options.items():
+        if value:
+            raise UsageError(f"{flag} works on a stored campaign", "Add -c CAMPAIGN.")
+
+
+def _report(outcome: "Outcome", campaign: "Campaign") -> None:
+    show_notices(outcome.notices)
+    typer.echo(f"{outcome.name}@{outcome.version}: {outcome.status}, {counted(outcome.count or 0, 'judgement')}")
+    say(_in_use(campaign))
+
+
+def _in_use(campaign: "Campaign") -> str:
+    chosen = [f"{entry.name}@{entry.version}" for entry in campaign.judgement_sets() if entry.in_use]
+    return f"The set in use is {chosen[0]}." if chosen else "No set is in use."
+
+
+def _write(qrels: "Qrels", out: str | None, inputs: list[str] | None = None) -> None:
+    from irbench.campaign.raters import is_unmerged
+    from irbench.formats.output import chosen_format
+    from irbench.formats.writing import write_qrels
+
+    refuse_to_overwrite(out, inputs or [])
+    target = sys.stdout if out in (None, "-") else str(out)
+    if chosen_format(target, None, ("trec", "json", "jsonl", "parquet", "csv", "tsv")) in (
+        "trec",
+        "json",
+    ) and is_unmerged(qrels):
+        raise InputError(
+            "The assessors disagree, and this format has no room for their names",
+            "Give --out a .csv or .jsonl file, or merge them with `irbench judgements merge`.",
+        )
+    show_notices(qrels.notices)
+    write_qrels(qrels, target)
+    if out is not None:
+        say(f"Wrote {counted(qrels.frame.height, 'judgement')} to {out}.")

@@ -1,0 +1,54 @@
+from typing import Annotated, Literal
+
+import typer
+
+from irbench.cli.campaign_options import RunsPerTeamOption
+from irbench.cli.options import MeasureOption, SchedulerOption, SeedOption, SplitOption
+from irbench.cli.output import FormatOption, show, show_notices
+from irbench.cli.rule_options import RuleOptions
+from irbench.cli.source import SourceOptions
+
+
+def command(
+    source: SourceOptions,
+    rules: RuleOptions,
+    measures: MeasureOption = None,
+    by: Annotated[
+        Literal["team", "run"] | None,
+        typer.Option("--by", help="What to leave out. Default: teams, if runs have them."),
+    ] = None,
+    pool_depth: Annotated[
+        int | None, typer.Option("--pool-depth", metavar="K", help="The depth of the pool. Default: estimated.")
+    ] = None,
+    runs_per_team: RunsPerTeamOption = None,
+    trials: Annotated[int, typer.Option("--trials", metavar="N", help="Random sets of queries of each size.")] = 100,
+    seed: SeedOption = 0,
+    table: Annotated[
+        Literal["runs", "judged", "unique", "depths", "queries", "summary"] | None,
+        typer.Option("--table", help="Print only this table."),
+    ] = None,
+    split: SplitOption = None,
+    scheduler: SchedulerOption = None,
+    output: FormatOption = "table",
+) -> None:
+    """Test whether the judgements are fair to runs that were not pooled, and how stable the leaderboard is.
+
+    Example: `irbench reusability qrels.txt runs/ --name-pattern '{team}_*' --pool-depth 10 -m AP`
+    """
+    from irbench.campaign.reusability import reusability
+    from irbench.campaign.reusability_tables import reusability_tables
+
+    with source.open(split=split, scheduler=scheduler) as opened:
+        result = reusability(
+            opened,
+            None,
+            measures,
+            by=by,
+            pool_depth=pool_depth,
+            runs_per_team=runs_per_team,
+            trials=trials,
+            seed=seed,
+            **rules.changes(),
+        )
+    show_notices(result.notices)
+    show(output, lambda: [dict(reusability_tables(result))[table]] if table else result.tables(), result.to_json)
