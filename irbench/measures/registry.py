@@ -3,8 +3,8 @@
 import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cache, cached_property
+from dataclasses import dataclass, field, replace
+from functools import cache
 from importlib import import_module
 from typing import Any, Literal, TypeVar, get_args
 
@@ -65,11 +65,10 @@ class Definition:
         package, _, module = (self.function.__module__ or "").rpartition(".")
         return module if package == __package__ else None
 
-    @cached_property
+    @property
     def parameters(self) -> Mapping[str, Parameter]:
         """The function's own, and those that ``Measure.score`` handles for every measure."""
-        rel = {"rel": Parameter("rel", NUMBER, None)} if self.threshold else {}
-        return parameters_of(self.function) | rel | {"judged_only": Parameter("judged_only", FLAG, False)}
+        return _parameters(self)
 
     @property
     def at(self) -> str | None:
@@ -77,13 +76,19 @@ class Definition:
         return next((name for name in _AT_PARAMETERS if name in self.parameters), None)
 
 
+@cache
+def _parameters(definition: Definition) -> Mapping[str, Parameter]:
+    rel = {"rel": Parameter("rel", NUMBER, None)} if definition.threshold else {}
+    return parameters_of(definition.function) | rel | {"judged_only": Parameter("judged_only", FLAG, False)}
+
+
 @dataclass(frozen=True)
 class Measure:
     """A definition with its parameters. ``name`` is the one canonical spelling; ``arguments`` holds no defaults."""
 
-    definition: Definition
+    definition: Definition = field(compare=False, repr=False)
     name: str
-    arguments: Mapping[str, Any] = field(compare=False)
+    arguments: Mapping[str, Any] = field(compare=False, repr=False)
 
     def __str__(self) -> str:
         return self.name
@@ -141,11 +146,11 @@ class Measure:
 
 def _read_only(run: JudgedRun) -> JudgedRun:
     """All measures share the run's arrays, so one that wrote to them would change the others' scores."""
-    derived = (run.query, run.grade, run.relevant, run.relevant_so_far, run.relevant_retrieved, run.relevant_total)
-    for value in (*derived, *vars(run).values(), *vars(run.judgements).values()):
+    own = replace(run)
+    for value in (*vars(own).values(), *vars(own.judgements).values()):
         if isinstance(value, np.ndarray):
             value.flags.writeable = False
-    return run
+    return own
 
 
 _definitions: dict[str, Definition] = {}

@@ -1,0 +1,26 @@
+import sys
+from typing import Annotated
+
+import typer
+
+from irbench.cli.output import say, show_notices
+
+# Every word, -h too, goes to trec_eval's own parser.
+SETTINGS = {"context_settings": {"ignore_unknown_options": True, "help_option_names": []}}
+
+
+def command(
+    arguments: Annotated[list[str] | None, typer.Argument(help="trec_eval's arguments, and --compat 9|10.")] = None,
+) -> None:
+    """Stand in for trec_eval: its arguments, and its output byte for byte.
+
+    Example: `irbench trec-eval -q -m map -m ndcg_cut.10 qrels.txt bm25.run`
+    """
+    from irbench.compat.trec_eval import trec_eval
+
+    output = trec_eval(arguments or [])
+    show_notices(output.notices)
+    if output.stderr:
+        say(output.stderr)
+    sys.stdout.buffer.writelines(output.stdout)
+    sys.stdout.buffer.flush()
