@@ -27,7 +27,7 @@ def missing(what: str) -> ContentError:
 def altered(what: str) -> ContentError:
     return ContentError(
         f"The content of {what} does not match its fingerprint",
-        "Run `irbench db check`, then remove it and import it again, or restore the campaign from an export.",
+        "Run `irbench db check`, then import its file again with --replace, or restore the campaign from an export.",
     )
 
 
@@ -53,7 +53,8 @@ def write_bytes(database: Database, collection: str, prefix: str, data: bytes) -
     starts = range(0, max(len(data), 1), MAX_BLOCK_BYTES)
     for seq, start in enumerate(starts):
         block = {"blocks": len(starts), "sha256": digest, "data": data[start : start + MAX_BLOCK_BYTES]}
-        database.insert(collection, [{"_id": block_id(prefix, seq), **block}])
+        # Overwriting mends a damaged block, and is otherwise harmless: the same prefix always gets the same bytes.
+        database.update(collection, {"_id": block_id(prefix, seq)}, {"$set": block}, upsert=True)
 
 
 def read_bytes(database: Database, collection: str, prefix: str) -> bytes | None:

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ from irbench.formats import reading
 from irbench.store import judgement_sets, texts
 from irbench.store.database import Database
 from irbench.store.feature_sets import write_features
+from irbench.store.integrity import damage
 from irbench.store.judgement_sets import JudgementSet
 from irbench.store.layout import CAMPAIGNS, Bson
 from irbench.store.leases import leased
@@ -43,6 +45,7 @@ class Campaign(HasSource):
         self._database = database
         self._catalogue = Catalogue(database, id)
         self._scoring = Scoring(scheduler)
+        self._damage = partial(damage, database)
         self._in_batch = False
 
     def __repr__(self) -> str:
@@ -154,7 +157,7 @@ class Campaign(HasSource):
             self._change(lambda _: {"judgements": {"name": name, "version": None}})
         with leased(self._database) as lease:
             fields = judgement_sets.write_qrels(self._database, lease.content, qrels)
-            status, version = self._catalogue.append(lease, "judgements", name, fields)
+            status, version = self._catalogue.append(lease, "judgements", name, fields, self._damage)
         return Outcome("judgements", name, status, fields["rows"], version, (*notices, *self._rescore()))
 
     def qrels(self, name: str | None = None) -> Qrels:
@@ -257,7 +260,7 @@ class Campaign(HasSource):
     def _add_batch(self, kind: Kind, write: Callable[[Database, str, Any], Bson], values: Any) -> Outcome:
         with leased(self._database) as lease:
             fields = write(self._database, lease.content, values)
-            status, version = self._catalogue.append(lease, kind, "", fields)
+            status, version = self._catalogue.append(lease, kind, "", fields, self._damage)
         # An earlier copy of this batch is now wholly hidden.
         self._remove(
             old
@@ -272,7 +275,7 @@ class Campaign(HasSource):
         name = checked_name(value.name, "feature set" if kind == "features" else kind)
         with leased(self._database) as lease:
             fields = write(self._database, lease.content, value)
-            status = self._catalogue.put(lease, kind, name, fields, replace=replace)
+            status = self._catalogue.put(lease, kind, name, fields, self._damage, replace=replace)
         return Outcome(kind, name, status, fields["extent"]["records"])
 
     def _remove(self, manifests: Iterable[Bson]) -> None:

@@ -17,9 +17,6 @@ INDEX = "campaign.json"
 FORMAT = "irbench campaign"
 VERSION = 1
 
-# A manifest's lists of entries, any of which may lie in the overflow.
-ENTRY_FIELDS = ("metadata", "findings", "settings")
-
 
 def to_json(value: Any, indent: int | None = None) -> str:
     """Strict JSON. Bytes, NaN and the infinities are spelled as in MongoDB's Extended JSON."""

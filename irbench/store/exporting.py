@@ -18,7 +18,7 @@ from irbench.core.run import RUN_COLUMNS
 from irbench.store import export_files as files
 from irbench.store.blocks import altered, new_id
 from irbench.store.judgement_sets import read_qrels
-from irbench.store.layout import FEATURES, RECORD_COLLECTIONS, Bson
+from irbench.store.layout import ENTRY_FIELDS, FEATURES, RECORD_COLLECTIONS, Bson
 from irbench.store.manifests import describe
 from irbench.store.rankings import StoredRankings
 from irbench.store.records import read_records
@@ -77,7 +77,7 @@ class _Writer:
         item = {key: value for key, value in manifest.items() if key not in _PLACEMENT}
         item["imported"] = manifest["imported"].replace(tzinfo=UTC).isoformat()
         whole = self.snapshot.with_findings(manifest) if kind == "run" else manifest
-        for key in files.ENTRY_FIELDS:
+        for key in ENTRY_FIELDS:
             if key in whole:
                 item[key] = pack_entries(read_metadata(database, manifest["content"], whole[key], describe(manifest)))
         if kind == "run":

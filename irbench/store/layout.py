@@ -34,6 +34,9 @@ RECORD_COLLECTIONS = {
     "split": SPLITS,
 }
 
+# A manifest's lists of entries, any of which may lie in the overflow.
+ENTRY_FIELDS = ("metadata", "findings", "settings")
+
 # Every collection that holds content, with the field whose value starts with the content's id and a slash.
 CONTENT_FIELDS = dict.fromkeys(BLOCK_COLLECTIONS, "_id") | {MEDIA_FILES: "_id", MEDIA_CHUNKS: "files_id"}
 

@@ -1,5 +1,6 @@
 """Manifests: one small document for each published thing. Readers see only the content that one points to."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
@@ -13,6 +14,7 @@ from irbench.store.leases import Lease, retire
 
 Kind = Literal["run", "judgements", "topics", "documents", "features", "split"]
 Status = Literal["added", "replaced", "updated", "unchanged", "failed"]
+Damaged = Callable[[Bson], object]
 
 NOUNS = {"judgements": "set of judgements", "features": "feature set"}
 _LONGEST_NAME = 500
@@ -88,24 +90,28 @@ class Catalogue:
             retire(self.database, self.campaign, old["content"])
         return published
 
-    def put(self, lease: Lease, kind: Kind, name: str, fields: Bson, *, replace: bool) -> Status:
+    def put(self, lease: Lease, kind: Kind, name: str, fields: Bson, damaged: Damaged, *, replace: bool) -> Status:
         """Publish what has one version to a name."""
         while (old := self.insert(lease, kind, name, fields)) is not None:
-            if old["fingerprint"] == fields["fingerprint"]:
+            same = old["fingerprint"] == fields["fingerprint"]
+            if same and not damaged(old):
                 return "unchanged"
-            if not replace:
+            if not (same or replace):
                 raise name_taken(old)
             if self.replace(lease, old, fields):
                 return "replaced"
         return "added"
 
-    def append(self, lease: Lease, kind: Kind, name: str, fields: Bson) -> tuple[Status, int]:
-        """Publish as the next version, unless the latest is the same."""
+    def append(self, lease: Lease, kind: Kind, name: str, fields: Bson, damaged: Damaged) -> tuple[Status, int]:
+        """Publish as the next version, unless the latest is the same. That one is mended if it is damaged."""
         while True:
             latest = (self.all(kind, name) or [{"version": 0, "fingerprint": None}])[-1]
             if latest["fingerprint"] == fields["fingerprint"]:
-                return "unchanged", latest["version"]
-            if self.insert(lease, kind, name, fields, latest["version"] + 1) is None:
+                if not damaged(latest):
+                    return "unchanged", latest["version"]
+                if self.replace(lease, latest, fields):
+                    return "replaced", latest["version"]
+            elif self.insert(lease, kind, name, fields, latest["version"] + 1) is None:
                 return "added", latest["version"] + 1
 
     def amend(self, old: Bson, fields: Bson) -> bool:

@@ -19,7 +19,7 @@ from irbench.store import export_files as files
 from irbench.store.blocks import Background
 from irbench.store.database import Database
 from irbench.store.judgement_sets import COLUMN_TYPES, write_qrels
-from irbench.store.layout import CAMPAIGNS, RECORD_COLLECTIONS, Bson
+from irbench.store.layout import CAMPAIGNS, ENTRY_FIELDS, RECORD_COLLECTIONS, Bson
 from irbench.store.leases import leased
 from irbench.store.manifests import Catalogue, checked_name
 from irbench.store.rankings import Recorder, write_block
@@ -109,7 +109,7 @@ class _Reader:
         fields = {key: value for key, value in item.items() if key not in _IDENTITY}
         fields["imported"] = datetime.fromisoformat(item["imported"])
         with leased(database) as lease:
-            for key in files.ENTRY_FIELDS:
+            for key in ENTRY_FIELDS:
                 if key in item:
                     fields[key] = write_metadata(database, lease.content, unpack_entries(item[key]))
             if kind == "run":

@@ -19,6 +19,7 @@ from irbench.store.blocks import Background
 from irbench.store.database import Database
 from irbench.store.derived import write_judged_run
 from irbench.store.feature_sets import features_fingerprint, write_features
+from irbench.store.integrity import damage
 from irbench.store.layout import Bson
 from irbench.store.leases import leased
 from irbench.store.manifests import Catalogue, Outcome, Status, checked_name, describe, name_taken
@@ -65,34 +66,31 @@ def _import(
     catalogue: Catalogue, job: ImportJob, run: Run, position: int, write: WriteBlock | None
 ) -> tuple[Status, Bson]:
     database = catalogue.database
-    if (old := catalogue.get("run", run.name)) is not None:
-        # Reading the file twice costs less than writing all of it for nothing.
-        fingerprint = replace(run, known_fingerprint=None).fingerprint
-        if fingerprint == old["fingerprint"] and _features_of(old) == (
-            run.features and features_fingerprint(run.features)
-        ):
-            return _restated(catalogue, old, run), old
-        if not job.replace:
+
+    def is_same(old: Bson, fingerprint: str, features: Callable[[], str | None]) -> bool:
+        same = old["fingerprint"] == fingerprint and _features_of(old) == features()
+        if not (same or job.replace):
             raise name_taken(old, run.path)
+        return same and not (job.replace and damage(database, old))
+
+    # Reading the file twice costs less than writing all of it for nothing.
+    if (old := catalogue.get("run", run.name)) is not None:
+        fingerprint = replace(run, known_fingerprint=None).fingerprint
+        if is_same(old, fingerprint, lambda: run.features and features_fingerprint(run.features)):
+            return _restated(catalogue, old, run), old
     with leased(database) as lease:
-        fields = write_run(database, lease.content, job, run, write) | {"order": [job.started, position]}
+        fields = _write_run(database, lease.content, job, run, write) | {"order": [job.started, position]}
         while (old := catalogue.insert(lease, "run", run.name, fields)) is not None:
-            if (old["fingerprint"], _features_of(old)) == (fields["fingerprint"], _features_of(fields)):
+            if is_same(old, fields["fingerprint"], lambda: _features_of(fields)):
                 return _restated(catalogue, old, run), old
-            if not job.replace:
-                raise name_taken(old, run.path)
-            lasting = {
-                name: value for name, value in _metadata(database, old).items() if name in (*_LASTING, *old["edited"])
-            }
-            metadata = write_metadata(database, lease.content, lasting | dict(run.metadata))
-            if catalogue.replace(
-                lease, old, fields | {"metadata": metadata, "edited": old["edited"], "order": old["order"]}
-            ):
+            metadata = write_metadata(database, lease.content, _lasting_metadata(database, old) | dict(run.metadata))
+            inherited = {"metadata": metadata, "edited": old["edited"], "order": old["order"]}
+            if catalogue.replace(lease, old, fields | inherited):
                 return "replaced", fields
     return "added", fields
 
 
-def write_run(database: Database, content: str, job: ImportJob, run: Run, write: WriteBlock | None = None) -> Bson:
+def _write_run(database: Database, content: str, job: ImportJob, run: Run, write: WriteBlock | None = None) -> Bson:
     """Write a run and all that derives from it under a content id, and give its manifest's fields."""
     path, scorer = run.path or run.name, job.scorer
     metadata = write_metadata(database, content, run.metadata)
@@ -152,6 +150,11 @@ def _restated(catalogue: Catalogue, old: Bson, run: Run) -> Status:
 
 def _metadata(database: Database, manifest: Bson) -> dict[str, Any]:
     return read_metadata(database, manifest["content"], manifest["metadata"], describe(manifest))
+
+
+def _lasting_metadata(database: Database, old: Bson) -> dict[str, Any]:
+    entries = [entry for entry in old["metadata"] if entry["name"] in (*_LASTING, *old["edited"])]
+    return _metadata(database, old | {"metadata": entries})
 
 
 def _features_of(manifest: Bson) -> str | None:

@@ -1,25 +1,17 @@
 """Verifying what is published, and freeing what is not."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-
-import polars as pl
+from dataclasses import dataclass
 
 from irbench.core.progress import track
-from irbench.store import texts
-from irbench.store.blocks import ContentError, altered, content_ids, delete_content
+from irbench.store.blocks import content_ids, delete_content
 from irbench.store.database import Database
-from irbench.store.judgement_sets import read_qrels
-from irbench.store.layout import CAMPAIGNS, FEATURES, MANIFESTS, RECORD_COLLECTIONS, SCORES, Bson, under
+from irbench.store.integrity import damage
+from irbench.store.layout import CAMPAIGNS, MANIFESTS, SCORES, under
 from irbench.store.leases import in_progress
 from irbench.store.manifests import Catalogue, describe
-from irbench.store.records import read_records, records_digest
 from irbench.store.scores import score_basis
 from irbench.store.snapshot import Snapshot
-from irbench.store.values import read_metadata
-
-# What unpacking a block that was changed by hand can raise.
-_MALFORMED = (KeyError, IndexError, TypeError, ValueError, pl.exceptions.PolarsError)
 
 
 @dataclass(frozen=True)
@@ -42,7 +34,7 @@ def check(database: Database) -> list[Problem]:
     for snapshot in _snapshots(database):
         name = snapshot.campaign["_id"]
         for manifest in track(snapshot.manifests, f"Checking {name}"):
-            message = _problem(snapshot, manifest)
+            message = damage(database, database.get(MANIFESTS, manifest["_id"]) or manifest)
             # What was replaced or removed while it was being read is no damage.
             still = {"_id": manifest["_id"], "content": manifest["content"]}
             if message and database.find(MANIFESTS, still, {"_id": 1}) and _is_listed(snapshot):
@@ -82,36 +74,3 @@ def _snapshots(database: Database) -> Iterator[Snapshot]:
 
 def _is_listed(snapshot: Snapshot) -> bool:
     return bool(snapshot.database.find(CAMPAIGNS, {"id": snapshot.campaign["id"]}, {"_id": 1}))
-
-
-def _problem(snapshot: Snapshot, manifest: Bson) -> str | None:
-    try:
-        return None if _is_intact(snapshot, manifest) else altered(describe(manifest)).message
-    except ContentError as error:
-        return error.message
-    except _MALFORMED:
-        return f"A block of {describe(manifest)} is malformed"
-
-
-def _is_intact(snapshot: Snapshot, manifest: Bson) -> bool:
-    database, kind, content, what = snapshot.database, manifest["kind"], manifest["content"], describe(manifest)
-
-    def records_match(collection: str, extent: Bson) -> bool:
-        return bool(records_digest(read_records(database, collection, content, extent, what)) == extent["sha256"])
-
-    if kind == "run":
-        read_metadata(database, content, snapshot.with_findings(manifest)["findings"], what)
-        if manifest["features"] and not records_match(FEATURES, manifest["features"]["extent"]):
-            return False
-        return bool(replace(snapshot.run(manifest), known_fingerprint=None).fingerprint == manifest["fingerprint"])
-    if not records_match(RECORD_COLLECTIONS[kind], manifest["extent"]):
-        return False
-    if kind == "judgements":
-        read_qrels(database, manifest)
-    elif kind == "split":
-        texts.read_split(database, manifest)
-    elif kind == "documents":
-        for document in texts.read_documents(database, manifest):
-            if document.media is not None:
-                document.media.read()
-    return True

@@ -1,3 +1,4 @@
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, TypeVar
@@ -14,6 +15,7 @@ from irbench.core.errors import InputError, IrbenchError, UsageError, counted
 from irbench.core.table import Table
 
 if TYPE_CHECKING:
+    from irbench.core.features import FeatureSet
     from irbench.core.notice import Notice
     from irbench.store.manifests import Outcome
 
@@ -67,7 +69,7 @@ def command(
         raise UsageError("--meta describes the runs being imported", "Give some, or use `irbench edit`.")
 
     from irbench.core.rules import Rules
-    from irbench.formats.reading import read_documents, read_features, read_qrels, read_runs, read_topics
+    from irbench.formats.reading import read_documents, read_qrels, read_runs, read_topics
     from irbench.store.store import connect
 
     Rules().changed(**changes)
@@ -88,8 +90,10 @@ def command(
     # Opening the files comes first, so that a mistyped path leaves no empty campaign behind.
     all_qrels = tried(read_qrels, qrels, reading.for_qrels()) if qrels else []
     all_topics = tried(read_topics, topics, reading.for_topics()) if topics else []
-    all_documents = [opened for path in documents or () for opened in tried(read_documents, path)]
-    all_features = [opened for path in features or () for opened in tried(read_features, path, reading.for_features())]
+    all_documents = [
+        opened for path in documents or () for opened in tried(read_documents, path, reading.for_documents())
+    ]
+    all_features = [opened for path in features or () for opened in tried(_feature_set, path, reading)]
     all_runs = submissions.describe(read_runs(runs, reading.for_runs(), on_error=failed)) if runs else []
     all_runs = [replace(run, metadata={**run.metadata, **metadata}) for run in all_runs]
     if errors and not (all_qrels or all_topics or all_documents or all_features or all_runs):
@@ -107,6 +111,15 @@ def command(
             outcomes += [o for x in all_features for o in tried(stored.add_features, x, replacing)]
             outcomes += stored.add_runs(all_runs, replacing, on_error=failed) if all_runs else []
     _report(output, campaign, outcomes, late_notices, errors)
+
+
+def _feature_set(given: str, reading: ReadingOptions) -> "FeatureSet":
+    from irbench.formats.reading import read_features
+
+    name, equals, path = given.partition("=")
+    if equals and not os.path.lexists(given):
+        return read_features(path, reading.for_features(), name=name)
+    return read_features(given, reading.for_features())
 
 
 def _report(

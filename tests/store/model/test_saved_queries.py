@@ -1,0 +1,123 @@
+import json
+
+import pytest
+
+import irbench
+from irbench.core.errors import InputError, UsageError
+from irbench.store import scores
+from irbench.store.saved_queries import saved_queries
+from tests.store.model.stored import GOOD, POOR, POOR_AP, QRELS, census
+
+
+@pytest.fixture
+def neighbour(store):
+    """Another campaign, whose rows must never show."""
+    other = store.campaign("$run", create=True)
+    other.add_qrels({"z": {"a": 5}})
+    other.add_runs({"foreign": {"z": {"a": 1.0}}})
+    return other
+
+
+def values(campaign, query, **parameters):
+    return [tuple(row.values()) for row in campaign.query(query, **parameters).rows]
+
+
+def test_the_saved_queries_give_hand_calculated_rows(campaign, neighbour):
+    campaign.add_runs({"twin": GOOD})
+    campaign.edit_run("poor", {"team": "red"})
+    ap = pytest.approx(POOR_AP)
+    assert values(campaign, "leaderboard", measure="map") == [
+        (1, "good", None, "AP", 1, 2),
+        (1, "twin", None, "AP", 1, 2),
+        (3, "poor", "red", "AP", ap, 2),
+    ]
+    assert values(campaign, "hardest-queries", measure="AP", limit="1") == [("q2", pytest.approx(5 / 6), 0.5, 1, 3)]
+    assert values(campaign, "best-run-per-query", measure="RR") == [("q1", "good", 1, 2), ("q2", "good", 1, 2)]
+    assert values(campaign, "judgements-by-grade") == [(0, 1, 1), (1, 2, 2), (2, 1, 1)]
+    assert values(campaign, "teams", measure="AP") == [(None, 2, "good", 1), ("red", 1, "poor", ap)]
+    assert values(neighbour, "judgements-by-grade") == [(5, 1, 1)]
+
+
+@pytest.mark.parametrize("name", saved_queries())
+def test_a_saved_query_runs_as_it_is_in_mongosh(campaign, neighbour, mongo, name):
+    campaign.add_features(irbench.FeatureSet("f", lambda: [irbench.FeatureRecord("d", {"x": 1.0})]))
+    saved = saved_queries()[name]
+    rows = list(mongo[saved["collection"]].aggregate(saved["pipeline"], let=saved["parameters"] | {"campaign": "web"}))
+    assert rows
+    assert rows == campaign.query(name).rows
+
+
+def test_an_evaluated_measure_is_kept_and_kept_up(campaign):
+    with pytest.raises(InputError, match="No scores of P@1"):
+        campaign.query("leaderboard", measure="P@1")
+    irbench.evaluate(campaign, None, ["P@1"])
+    campaign.add_runs({"third": POOR})
+    assert [row[4] for row in values(campaign, "leaderboard", measure="P@1")] == [1, 0, 0]
+
+
+@pytest.mark.parametrize("other", [{"rel": 2}, {"queries": ["q1"]}, {"depth": 1}])
+def test_scores_under_other_rules_or_on_some_queries_are_not_kept(campaign, mongo, other):
+    irbench.evaluate(campaign, None, ["P@2"], **other)
+    assert mongo.means.count_documents({"measure": "P@2"}) == 0
+
+
+def test_scores_of_many_queries_are_chunked(empty, mongo, monkeypatch):
+    monkeypatch.setattr(scores, "MAX_BLOCK_BYTES", 1)
+    empty.add_qrels(QRELS)
+    empty.add_runs({"poor": POOR})
+    assert {row["query"]: row["value"] for row in mongo.scores.find({"measure": "RR"})} == {"q1": 0.5, "q2": 0.5}
+    assert mongo.means.count_documents({"measure": "RR"}) == 1
+
+
+def test_nested_pipelines_see_only_the_campaign(campaign, neighbour):
+    joined = [{"$lookup": {"from": "runs", "localField": "rows", "foreignField": "rows", "as": "alike"}}]
+    assert values(campaign, {"collection": "runs", "pipeline": [*joined, {"$count": "runs"}]}) == [(2,)]
+    union = [{"$match": {"run": "nobody"}}, {"$unionWith": "runs"}, {"$project": {"run": 1}}, {"$sort": {"run": 1}}]
+    assert values(campaign, union) == [("good",), ("poor",)]
+    everything = [{"$limit": 1}, {"$lookup": {"from": "runs", "pipeline": [], "as": "all"}}, {"$unwind": "$all"}]
+    assert values(campaign, [{"$facet": {"n": [*everything, {"$count": "n"}]}}]) == [([{"n": 2}],)]
+
+
+@pytest.mark.parametrize(
+    "stage",
+    [
+        {"$out": "manifests"},
+        {"$merge": {"into": "campaigns"}},
+        {"$facet": {"x": [{"$out": "copy"}]}},
+        {"$lookup": {"from": "runs", "as": "x", "pipeline": [{"$unionWith": {"pipeline": [{"$merge": "copy"}]}}]}},
+        {"$currentOp": {}},
+        {"$match": {"$or": [{"$where": "true"}]}},
+        {"$set": {"x": {"$function": {"body": "function() {}", "args": [], "lang": "js"}}}},
+        {"$limit": 1, "$out": "copy"},
+    ],
+)
+def test_a_query_can_only_read(empty, mongo, stage):
+    before = sorted(mongo.list_collection_names()), census(mongo)
+    with pytest.raises(InputError, match=r"read-only|JavaScript|one operator"):
+        empty.query({"collection": "runs", "pipeline": [stage]})
+    assert (sorted(mongo.list_collection_names()), census(mongo)) == before
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("[\n{$limit: 1}]", "line 2: This is not JSON"),
+        ("[" * 100_000, "cannot be sent"),
+        ("3", "list of stages"),
+        (json.dumps([{"$limit": -1}]), "MongoDB cannot run the pipeline"),
+        (json.dumps([{"$limit": 10**30}]), "cannot be sent"),
+        (json.dumps({"collection": "score", "pipeline": []}), "Did you mean scores"),
+        (json.dumps({"parameters": {"Big": 1}, "pipeline": []}), "small letter"),
+    ],
+    ids=range(7),
+)
+def test_a_bad_query_file_is_explained(campaign, write, text, words):
+    with pytest.raises(InputError, match=words):
+        campaign.query(write("mine.json", text))
+
+
+def test_a_misspelt_name_or_parameter_is_explained(campaign):
+    with pytest.raises(InputError, match="Did you mean leaderboard"):
+        campaign.query("leaderbord")
+    with pytest.raises(UsageError, match="Did you mean limit"):
+        campaign.query("hardest-queries", limt=3)

@@ -1,0 +1,120 @@
+from datetime import datetime
+
+import pytest
+
+import irbench
+from irbench.core.errors import StoreError
+from irbench.core.texts import Media
+from irbench.store import layout, rankings
+from irbench.store.store import connect
+from tests.store.model.stored import GOOD, POOR, QRELS, census, separate_store
+
+LONG_AGO = datetime(2001, 1, 1)
+
+
+def paused_run(monkeypatch, meanwhile):
+    """A run that calls ``meanwhile`` when its first blocks are in the store, and its last not yet read."""
+    monkeypatch.setattr(rankings, "BLOCK_ROWS", 1)
+
+    def blocks():
+        yield from irbench.read_run(POOR).blocks()
+        meanwhile()
+        yield from irbench.read_run({"q3": {"a": 1.0}}).blocks()
+
+    return irbench.Run("slow", blocks)
+
+
+def test_gc_frees_nothing_of_a_sound_store(store, campaign, mongo):
+    campaign.edit({"notes": "x" * 100_000})
+    before = census(mongo)
+    assert (store.check(), store.gc().documents) == ([], 0)
+    assert census(mongo) == before
+
+
+def test_gc_leaves_a_write_in_progress_alone_and_readers_do_not_see_it(store, campaign, monkeypatch):
+    seen = []
+    campaign.add_runs([paused_run(monkeypatch, lambda: seen.append((store.gc().items, len(campaign.source().runs))))])
+    assert seen == [(0, 2)]
+    assert campaign.source(["slow"]).runs[0].to_polars().height == 6
+    assert store.check() == []
+
+
+def test_a_writer_that_gc_took_for_dead_cannot_publish(store, campaign, mongo, monkeypatch):
+    def fall_silent():
+        mongo[layout.LEASES].update_many({}, {"$set": {"touched": LONG_AGO}})
+        assert store.gc().items == 1
+
+    before = census(mongo)
+    with pytest.raises(StoreError, match="abandoned"):
+        campaign.add_runs([paused_run(monkeypatch, fall_silent)])
+    store.gc()
+    assert census(mongo) == before
+
+
+def test_gc_frees_replaced_runs_old_scores_and_a_half_removed_campaign(store, campaign, mongo):
+    campaign.add_runs({"poor": GOOD}, replace=True)
+    campaign.set_rules(rel=2)
+    assert store.gc().items == 1
+    assert mongo[layout.RANKINGS].count_documents({}) == 2
+    assert mongo[layout.SCORES].count_documents({}) == mongo.means.count_documents({}) > 0
+    campaign.add_documents([irbench.Document("d", media=Media("d.png", "image/png", lambda: b"png"))])
+    mongo[layout.CAMPAIGNS].delete_many({})
+    store.gc()
+    assert census(mongo) == set()
+
+
+def test_replaced_content_goes_by_itself_in_time(campaign, mongo):
+    campaign.add_runs({"poor": GOOD}, replace=True)
+    mongo[layout.LEASES].update_many({}, {"$set": {"touched": LONG_AGO}})
+    campaign.add_runs({"poor": POOR}, replace=True)
+    assert mongo[layout.RANKINGS].count_documents({}) == 3
+
+
+@pytest.mark.parametrize(
+    ("collection", "change", "item"),
+    [
+        (layout.RANKINGS, {"score.values": bytes(32)}, "the run good"),
+        (layout.RANKINGS, {"doc.joined": b"\xff"}, "the run good"),
+        (layout.RANKINGS, None, "the run good"),
+        (layout.JUDGEMENTS, {"records.0.doc.0": "z"}, "the set of judgements default@1"),
+        (layout.TOPICS, {"records.0.text": "z"}, "the topics"),
+        (layout.FEATURES, {"records.0.values.0": 2.0}, "the feature set f"),
+        (layout.SPLITS, None, "the split s"),
+        (layout.MEDIA_CHUNKS, {"data": b"jpg"}, "the documents"),
+    ],
+)
+def test_check_names_what_is_damaged_and_importing_again_mends_it(store, empty, mongo, collection, change, item):
+    def fill():
+        empty.add_qrels(QRELS)
+        empty.add_runs({"good": GOOD}, replace=True)
+        empty.add_topics({"q1": irbench.Topic("cats")})
+        empty.add_features(irbench.FeatureSet("f", lambda: [irbench.FeatureRecord("d", {"x": 1.0})]))
+        empty.add_split(irbench.Split("s", {"test": ("q1",)}))
+        empty.add_documents([irbench.Document("d", media=Media("d.png", "image/png", lambda: b"png"))])
+
+    fill()
+    if change is None:
+        mongo[collection].delete_one({})
+    else:
+        mongo[collection].update_one({}, {"$set": change})
+    assert [(problem.campaign, problem.item) for problem in store.check()] == [("web", item)]
+    fill()
+    assert store.check() == []
+
+
+def test_a_newer_schema_is_refused_untouched_and_reading_creates_nothing(db):
+    with separate_store(db) as (store, mongo, uri):
+        assert (store.campaigns(), store.check(), store.gc().items) == ([], [], 0)
+        assert mongo.list_collection_names() == []
+        mongo[layout.SCHEMA].insert_one({"_id": "irbench", "version": 2})
+        with pytest.raises(StoreError, match=r"schema version 2.*Upgrade"):
+            connect(uri)
+        assert mongo.list_collection_names() == [layout.SCHEMA]
+
+
+def test_another_programs_database_is_left_alone(db):
+    with separate_store(db) as (store, mongo, _):
+        mongo.runs.insert_one({"kilometres": 5})
+        with pytest.raises(StoreError, match="another program's collection runs"):
+            store.campaign("web", create=True)
+        assert mongo.list_collection_names() == ["runs"]
