@@ -11,7 +11,7 @@ from irbench.formats.tables import to_text
 
 Kind = Literal["number", "text", "vector", "sparse", "frames", "mixed"]
 
-_BARS = "▁▂▃▄▅▆▇█"
+_BARS = "·▁▂▃▄▅▆▇█"
 
 
 @dataclass(frozen=True)
@@ -121,15 +121,17 @@ class FeatureProfile:
         return to_text(self.table()).rstrip("\n")
 
     def _cells(self, feature: FeatureSummary) -> Iterator[tuple[str, Value]]:
-        lengths = feature.lengths
-        yield from {"feature": feature.name, "kind": feature.kind, "coverage": feature.coverage}.items()
-        yield "length", lengths and " to ".join(map(str, sorted({lengths.minimum, lengths.maximum})))
+        lengths, histogram = feature.lengths, feature.histogram
+        yield "feature", feature.name
+        for name in ("kind", "coverage"):
+            yield name, getattr(feature, name)
+        yield "length", " to ".join(map(str, sorted({lengths.minimum, lengths.maximum}))) if lengths else None
         for name in ("mean", "deviation", "minimum", "maximum"):
             yield name, getattr(feature, name)
-        yield from {"NaN": feature.nan, "infinite": feature.infinite}.items()
-        yield "histogram", feature.histogram and _bars(feature.histogram.counts)
-        yield self.measure or "nDCG", feature.ndcg
-        yield from {"reversed": feature.ndcg_reversed, "AUC": feature.auc, "flags": "; ".join(feature.flags)}.items()
+        yield from (("NaN", feature.nan), ("infinite", feature.infinite))
+        yield "histogram", _bars(histogram.counts) if histogram else None
+        yield from ((self.measure or "nDCG", feature.ndcg), ("reversed", feature.ndcg_reversed), ("AUC", feature.auc))
+        yield "flags", "; ".join(feature.flags)
 
 
 def _bars(counts: tuple[int, ...]) -> str:

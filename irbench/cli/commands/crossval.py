@@ -1,0 +1,132 @@
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+from urllib.parse import quote
+
+import typer
+
+from irbench.cli.feature_options import (
+    CleaningOptions,
+    FoldsOption,
+    GroupOption,
+    QrelsOption,
+    RepeatsOption,
+    ReplaceOption,
+    StratifyOption,
+    WorkspaceOptions,
+)
+from irbench.cli.options import MeasureOption, SeedOption, TopicsOption
+from irbench.cli.output import FormatOption, say, show, show_notices
+from irbench.cli.rule_options import RuleOptions
+from irbench.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from irbench.features.crossval_result import CrossValidation
+
+
+def command(
+    workspace: WorkspaceOptions,
+    cleaning: CleaningOptions,
+    rules: RuleOptions,
+    inputs: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="FEATURES | QRELS RUN...",
+            help="A feature file, or judgements and a sweep's runs. With -c, a stored set or stored runs.",
+            show_default=False,
+        ),
+    ] = None,
+    sweep: Annotated[bool, typer.Option("--sweep", help="Pick among runs. Implied by two or more arguments.")] = False,
+    qrels: QrelsOption = None,
+    topics: TopicsOption = None,
+    measures: MeasureOption = None,
+    model: Annotated[
+        str | None,
+        typer.Option("--model", metavar="MODULE:CLASS", help="Anything with fit and predict. Default: linear."),
+    ] = None,
+    parameters: Annotated[
+        list[str] | None, typer.Option("-p", "--param", metavar="NAME=VALUE", help="For the model; repeat for more.")
+    ] = None,
+    split: Annotated[
+        str | None,
+        typer.Option("--split", metavar="SPLIT[:PART]", help="Stored folds or a split file. Default: 5 new folds."),
+    ] = None,
+    folds: FoldsOption = None,
+    repeats: RepeatsOption = 1,
+    stratify: StratifyOption = None,
+    group: GroupOption = None,
+    seed: SeedOption = 0,
+    name: Annotated[str | None, typer.Option("--name", help="The run's name. Default: the model's.")] = None,
+    out: Annotated[
+        str | None, typer.Option("-o", "--out", metavar="FILE", help="Write the out-of-fold run or predictions.")
+    ] = None,
+    fold_runs: Annotated[
+        str | None, typer.Option("--fold-runs", metavar="DIR", help="Write each fold's ranking of all queries.")
+    ] = None,
+    save: Annotated[bool, typer.Option("--save", help="Store the out-of-fold run in the campaign.")] = False,
+    replace: ReplaceOption = False,
+    output: FormatOption = "table",
+) -> None:
+    """Cross-validate a model on features, or the choice among a parameter sweep's runs.
+
+    Example: `irbench crossval train.letor --scale query-zscore --model lightgbm:LGBMRanker -o out-of-fold.run`
+    """
+    from irbench.features.crossval import crossval
+    from irbench.features.files import require_new_name
+    from irbench.features.sweep import crossval_sweep
+
+    paths = list(inputs or ())
+    sweep = sweep or len(paths) > 1
+    workspace.require_campaign("--save", save)
+    require_new_name(out, *paths, qrels, topics, split)
+    if sweep and (model or parameters or cleaning.steps()):
+        raise UsageError("A sweep picks among runs, and has no model or cleaning", "To train, give one feature file.")
+    if sweep and qrels is None and workspace.campaign is None and paths:
+        qrels = paths.pop(0)
+    if model is not None:
+        # As with `python -m`, a model may live in a file of the current folder.
+        sys.path.append(str(Path.cwd()))
+    options: dict[str, Any] = {"folds": folds, "repeats": repeats, "stratify": stratify, "group": group, "seed": seed}
+    with workspace.open(qrels, topics, paths if sweep else None) as opened:
+        options |= {"split": opened.split(split), "name": name, **rules.changes()}
+        if sweep:
+            result = crossval_sweep(opened.source, None, measures, **options)
+        else:
+            records = opened.features(paths[0] if paths else None)
+            options |= {"model": model, "parameters": _parsed(parameters or []), "cleaning": cleaning.steps()}
+            result = crossval(records, opened.source, measures, **options)
+        show_notices(result.notices)
+        show(output, result.tables, result.to_json)
+        for path in result.write(out) if out else ():
+            say(f"Wrote {path}.")
+        if (save or fold_runs) and not result.runs:
+            raise UsageError("Classification yields no run to store or write", "Write its predictions with --out.")
+        if fold_runs:
+            _write_fold_runs(result, Path(fold_runs))
+        if save and opened.campaign is not None:
+            for outcome in opened.campaign.add_runs(list(result.runs), replace=replace):
+                say(f"Stored the run {outcome.name} in {opened.campaign.name}.")
+
+
+def _parsed(parameters: list[str]) -> dict[str, Any]:
+    """Values are JSON where they can be, in either its spelling or Python's, and otherwise text."""
+    values = {}
+    for parameter in parameters:
+        name, equals, text = parameter.partition("=")
+        if not name or not equals:
+            raise UsageError(f"The parameter {parameter!r} has no name or no value", "Write it like alpha=0.5.")
+        try:
+            values[name] = json.loads({"True": "true", "False": "false", "None": "null"}.get(text, text))
+        except ValueError:
+            values[name] = text
+    return values
+
+
+def _write_fold_runs(result: "CrossValidation", folder: Path) -> None:
+    from irbench.formats.writing import write_run
+
+    folder.mkdir(parents=True, exist_ok=True)
+    for fold in result.folds:
+        if fold.run is not None:
+            write_run(fold.run, folder / f"{quote(fold.run.name, safe='+')}.run")

@@ -1,0 +1,84 @@
+from typing import Annotated
+
+import typer
+
+from irbench.cli.feature_options import (
+    FoldsOption,
+    GroupOption,
+    RepeatsOption,
+    ReplaceOption,
+    StratifyOption,
+    WorkspaceOptions,
+)
+from irbench.cli.options import SeedOption, TopicsOption
+from irbench.cli.output import FormatOption, say, show, show_notices
+from irbench.core.errors import UsageError
+
+
+def command(
+    workspace: WorkspaceOptions,
+    qrels: Annotated[str | None, typer.Argument(metavar="QRELS", help="Judgements, whose queries are divided.")] = None,
+    features: Annotated[
+        str | None,
+        typer.Option("--features", metavar="FILE|SET", help="Divide these records' queries, or their documents."),
+    ] = None,
+    topics: TopicsOption = None,
+    folds: FoldsOption = None,
+    validation: Annotated[
+        float | None, typer.Option("--validation", metavar="SHARE", help="Default: 0.2, or none if --test is given.")
+    ] = None,
+    test: Annotated[float | None, typer.Option("--test", metavar="SHARE", help="Default: 0.2.")] = None,
+    repeats: RepeatsOption = 1,
+    stratify: StratifyOption = None,
+    group: GroupOption = None,
+    seed: SeedOption = 0,
+    read: Annotated[
+        str | None, typer.Option("--read", metavar="FILE", help="Take the split from a file, such as official folds.")
+    ] = None,
+    name: Annotated[
+        str | None, typer.Option("--name", help="The split's name. Default: default, or the file's.")
+    ] = None,
+    out: Annotated[str | None, typer.Option("-o", "--out", metavar="FILE", help="Write the split as JSON.")] = None,
+    replace: ReplaceOption = False,
+    output: FormatOption = "table",
+) -> None:
+    """Divide queries or documents into train, validation and test sets, or into folds.
+
+    With -c the split is stored. `eval`, `compare` and `report` take a part of it as `--split SPLIT:PART`.
+
+    Example: `irbench split qrels.txt --folds 5 --topics topics.json --stratify category -o folds.json`
+    """
+    from irbench.features.files import require_new_name
+    from irbench.features.folds import split_notices
+    from irbench.features.split_files import read_split, split_json, write_split
+    from irbench.features.splits import split, split_table
+
+    require_new_name(out, qrels, features, topics)
+    making = (features, folds, validation, test, stratify, group)
+    if read is not None and (repeats != 1 or seed or any(option is not None for option in making)):
+        raise UsageError("--read takes a split as it is", "Leave out the options that make one.")
+    with workspace.open(qrels, topics) as opened:
+        if read is not None:
+            made = read_split(read, name=name)
+            show_notices(split_notices(made, opened.source))
+        else:
+            made = split(
+                opened.source,
+                features=None if features is None else opened.features(features),
+                folds=folds,
+                repeats=repeats,
+                validation=validation,
+                test=test,
+                stratify=stratify,
+                group=group,
+                seed=seed,
+                name="default" if name is None else name,
+            )
+        if opened.campaign is not None:
+            opened.campaign.add_split(made, replace=replace)
+            say(f"Stored the split {made.name} in {opened.campaign.name}.")
+        elif out is None and read is None and output != "json":
+            say("note: the split is not kept; write it with --out, or store it with -c")
+    if out is not None:
+        write_split(made, out)
+    show(output, lambda: [split_table(made)], lambda: split_json(made))

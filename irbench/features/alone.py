@@ -1,0 +1,122 @@
+"""How well each numeric feature does by itself: as a ranking of each query's documents, or at telling classes apart."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from irbench.core.arrays import Floats, Ints, offsets_of
+from irbench.core.notice import Notice
+from irbench.core.progress import task
+from irbench.core.thresholds import Thresholds
+from irbench.features.inputs import Inputs
+from irbench.features.leaks import gives_away
+from irbench.features.matrix import Matrix
+from irbench.features.ranking import JudgedPairs
+
+# The evaluator keeps each run that it scores, so it gets a few at a time.
+_FEATURES_AT_ONCE = 8
+_MOST_CLASSES = 100
+
+
+@dataclass
+class Merits:
+    """``columns`` holds the fields of a ``FeatureSummary`` that were found for each column."""
+
+    columns: dict[int, dict[str, Any]] = field(default_factory=dict)
+    measure: str | None = None
+    baseline: float | None = None
+    notices: list[Notice] = field(default_factory=list)
+
+
+def merits(matrix: Matrix, inputs: Inputs, cutoff: int, sample: int | None) -> Merits:
+    records = matrix.records
+    if not records.has_queries and records.labelled.any() and not inputs.given:
+        return _by_class(matrix, sample)
+    keys = records.keys.with_row_index("row").unique(["query", "doc"], keep="first", maintain_order=True)
+    notices = []
+    for qrels in filter(None, (inputs.qrels, records.label_qrels())):
+        if records.has_queries:
+            pairs = keys.drop_nulls("query")
+        else:
+            judged_pairs = qrels.frame.select("query", "doc").unique(maintain_order=True)
+            pairs = judged_pairs.join(keys.select("doc", "row"), on="doc", maintain_order="left")
+        judged = JudgedPairs.of(pairs if pairs.height else keys, qrels, inputs.rules)
+        if np.isnan(judged.grade).all():
+            notices.append(Notice("unjudged-features", judged.mismatch))
+            continue
+        found = _by_ranking(matrix, judged, pairs["row"].to_numpy().astype(np.int64), f"nDCG@{cutoff}", sample)
+        found.notices += notices
+        return found
+    return Merits(notices=notices)
+
+
+def _by_ranking(matrix: Matrix, judged: JudgedPairs, rows: Ints, measure: str, sample: int | None) -> Merits:
+    found = Merits(measure=measure, notices=list(judged.notices()))
+    places = np.flatnonzero(judged.in_judged_query)
+    query = judged.pairs["query"].gather(places).rank("dense").to_numpy().astype(np.int64) - 1
+    chosen = _sample(np.bincount(query), sample)
+    if len(chosen) <= query.max():
+        message = f"features are ranked on a random {len(chosen):,} of {query.max() + 1:,} queries (see --sample)"
+        found.notices.append(Notice("sampled", message, "note"))
+    places = places[np.argsort(query, stable=True)][np.isin(np.sort(query), chosen)]
+    judged = judged.subset(places)
+    found.baseline = judged.score([judged.run("tied", np.zeros(len(places)))], measure).mean["tied"][measure]
+    with task("Ranking by each feature", matrix.width) as advance:
+        for column, values in matrix.columns(rows[places], np.arange(matrix.width)):
+            for start in range(0, len(column), _FEATURES_AT_ONCE):
+                part = slice(start, start + _FEATURES_AT_ONCE)
+                found.columns |= _ranked(judged, dict(zip(column[part], values[part], strict=True)), measure)
+                advance(len(column[part]))
+    return found
+
+
+def _ranked(judged: JudgedPairs, columns: dict[int, Floats], measure: str) -> dict[int, dict[str, Any]]:
+    runs = []
+    for column, values in columns.items():
+        highest = _order(values)
+        runs += [judged.run(f"{column}+", highest), judged.run(f"{column}-", _order(-values))]
+        if judged.leaky_ids:
+            runs.append(judged.run(f"{column}=", highest, keep_ties=True))
+    means = judged.score(runs, [measure, "AUCROC"]).mean
+    return {
+        column: {
+            "ndcg": means[f"{column}+"][measure],
+            "ndcg_reversed": means[f"{column}-"][measure],
+            "auc": means.get(f"{column}=", means[f"{column}+"])["AUCROC"],
+            "equals_label": gives_away(values, judged.grade) or gives_away(values, judged.gain),
+        }
+        for column, values in columns.items()
+    }
+
+
+def _by_class(matrix: Matrix, sample: int | None) -> Merits:
+    records, found = matrix.records, Merits()
+    labelled = np.flatnonzero(records.labelled)
+    rows = labelled[_sample(np.ones(len(labelled), dtype=np.int64), sample)]
+    if len(rows) < len(labelled):
+        message = f"features are tried on a random {len(rows):,} of {len(labelled):,} records (see --sample)"
+        found.notices.append(Notice("sampled", message, "note"))
+    labels = records.label_values[rows]
+    classes = np.unique(labels)
+    truth = labels[:, None] == classes[1:] if len(classes) == 2 else labels[:, None] == classes[:_MOST_CLASSES]
+    for columns, block in matrix.columns(rows, np.arange(matrix.width)):
+        for column, values in zip(columns, block, strict=True):
+            found.columns[column] = {"equals_label": gives_away(values, labels)}
+            if 2 <= len(classes) <= _MOST_CLASSES:
+                areas = Thresholds.of_scores(truth, np.broadcast_to(_order(values)[:, None], truth.shape)).area_roc()
+                found.columns[column]["auc"] = float(areas[0] if len(areas) == 1 else np.fmax(areas, 1 - areas).mean())
+    return found
+
+
+def _order(values: Floats) -> Floats:
+    """Finite scores in the order of the values, with missing ones last."""
+    if np.isfinite(values).all():
+        return values
+    return np.where(np.isnan(values), -1.0, np.unique(values, return_inverse=True)[1])
+
+
+def _sample(sizes: Ints, limit: int | None) -> Ints:
+    """A random choice of groups, the same on every call, that just reaches the limit in size."""
+    order = np.random.default_rng(0).permutation(len(sizes))
+    return np.sort(order if limit is None else order[offsets_of(sizes[order])[:-1] < limit])

@@ -1,0 +1,109 @@
+"""A class, a category or a group for each query or document, from wherever the user keeps it."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from irbench.core.errors import InputError, UsageError, counted, examples, suggest
+from irbench.core.features import FeatureSet
+from irbench.core.progress import track
+from irbench.evaluation.source import Source
+from irbench.features.records import Unit
+
+Attribute = str | PathLike[str] | Mapping[Any, Any]
+
+LABEL = "label"
+
+
+@dataclass(frozen=True, eq=False)
+class Attributes:
+    unit: Unit
+    features: FeatureSet | None
+    source: Source
+
+    def found(self, attribute: Attribute, ids: Sequence[str]) -> dict[str, str]:
+        """From a mapping, ``label``, a feature, a field of the topics or documents, or a table ``FILE[:COLUMN]``."""
+        name = describe(attribute)
+        known: set[str] = set()
+        for pairs in [attribute.items()] if isinstance(attribute, Mapping) else self._sources(name, ids, known):
+            if found := self._one_each(pairs, name):
+                return found
+        remedy = suggest(name, sorted(known)) if known else "Give --topics, or a table of ids and values."
+        raise UsageError(f"There is no label, feature, field or file named {name!r}", remedy)
+
+    def values(self, attribute: Attribute, ids: Sequence[str]) -> list[str]:
+        """As ``found``, for ids that must all have one."""
+        found = self.found(attribute, ids)
+        if lacking := [one for one in ids if one not in found]:
+            what = counted(len(lacking), self.unit, "queries" if self.unit == "query" else None)
+            message = f"There is no value of {describe(attribute)} for {what}: {examples(lacking)}"
+            raise InputError(message, "Give each one a value.")
+        return [found[one] for one in ids]
+
+    def _sources(self, name: str, ids: Sequence[str], known: set[str]) -> Iterator[Iterable[tuple[Any, Any]]]:
+        yield self._from_records(name, known)
+        if self.unit == "query":
+            yield _from_fields({query: topic.fields for query, topic in self.source.topics.items()}, name, known)
+        documents = self.source.load_documents(ids)
+        yield _from_fields({doc: document.metadata for doc, document in documents.items()}, name, known)
+        yield _from_table(name)
+
+    def _from_records(self, name: str, known: set[str]) -> Iterator[tuple[str | None, Any]]:
+        if self.features is None:
+            return
+        absent = 0 if self.features.sparse and name.isdecimal() else None
+        lacking, seen = [], False
+        for record in track(self.features, f"Reading {name}", self.features.count):
+            unit = record.query if self.unit == "query" else record.doc
+            value = record.label if name == LABEL and record.label is not None else record.values.get(name)
+            if value is not None:
+                seen = True
+                yield unit, value
+            elif absent is not None:
+                lacking.append(unit)
+            if not seen and len(known) < 1000:
+                known.update(record.values, [LABEL] if record.label is not None else [])
+        if seen:
+            yield from ((unit, absent) for unit in lacking)
+
+    def _one_each(self, pairs: Iterable[tuple[Any, Any]], name: str) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for unit, value in pairs:
+            if value is None or (isinstance(value, float) and np.isnan(value)):
+                continue
+            if not np.isscalar(value):
+                raise InputError(f"The {name} of {self.unit} {unit} is not a single value", "Use a text or a number.")
+            text = str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+            if text and found.setdefault(str(unit), text) != text:
+                message = f"The {self.unit} {unit} has two values of {name}: {found[str(unit)]} and {text}"
+                raise InputError(message, f"A {self.unit} is never divided, so use something of which it has one.")
+        return found
+
+
+def describe(attribute: Attribute) -> str:
+    return "the mapping" if isinstance(attribute, Mapping) else str(attribute)
+
+
+def _from_fields(fields: Mapping[str, Mapping[str, Any]], name: str, known: set[str]) -> Iterator[tuple[str, Any]]:
+    for unit, values in fields.items():
+        known.update(values)
+        yield unit, values.get(name, {key.casefold(): value for key, value in values.items()}.get(name.casefold()))
+
+
+def _from_table(name: str) -> Iterable[tuple[str, Any]]:
+    from irbench.formats.tabular import read_table
+
+    path, _, column = (name, "", "") if Path(name).is_file() else name.rpartition(":")
+    if not Path(path).is_file():
+        return ()
+    frame = read_table(path).frame
+    if column and column not in frame.columns:
+        raise InputError(f"There is no column named {column!r}", suggest(column, frame.columns), path=path)
+    if not column and frame.width != 2:
+        remedy = f"Give a header, ids in the first column, and the values' column as {path}:COLUMN."
+        raise InputError(f"The table has {counted(frame.width, 'column')}, not two", remedy, path=path)
+    return zip(frame.to_series(0), frame[column or frame.columns[1]], strict=True)

@@ -1,0 +1,72 @@
+"""The choices that turn feature records into columns fit for a learner."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from numbers import Real
+from typing import Any, Literal
+
+from irbench.core.errors import UsageError, suggest
+
+REDUNDANCY = 0.99
+_CHOICES = {
+    "impute": ("zero", "mean", "median"),
+    "drop_incomplete": ("records", "features"),
+    "scale": ("zscore", "minmax", "query-zscore", "query-minmax"),
+}
+_STATISTICS = ("mean", "std", "min", "max")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cleaning:
+    """The steps, in the order in which they apply. What they learn, they learn from training records only.
+
+    ``only`` and ``exclude`` hold names or shell patterns. ``pool`` reduces frames, and vectors of differing lengths,
+    to any of ``mean``, ``std``, ``min`` and ``max``. A value is missing if it is absent, NaN or infinite.
+    ``drop_redundant`` drops constant columns, and those whose correlation with an earlier one reaches ``redundancy``.
+    """
+
+    only: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    pool: Sequence[str] = ()
+    drop_incomplete: Literal["records", "features"] | None = None
+    drop_redundant: bool = False
+    redundancy: float = REDUNDANCY
+    impute: Literal["zero", "mean", "median"] | None = None
+    scale: Literal["zscore", "minmax", "query-zscore", "query-minmax"] | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("only", "exclude", "pool"):
+            given = getattr(self, name) or ()
+            values = [given] if isinstance(given, str) else list(map(str, given))
+            if name == "pool":
+                values = [part.strip() for value in values for part in value.split(",")]
+            object.__setattr__(self, name, tuple(dict.fromkeys(values)))
+        for statistic in self.pool:
+            if statistic not in _STATISTICS:
+                raise UsageError(f"There is no pooling by {statistic!r}", suggest(statistic, _STATISTICS))
+        for name, choices in _CHOICES.items():
+            if (value := getattr(self, name)) not in (None, *choices):
+                raise UsageError(f"{name} cannot be {value!r}", suggest(str(value), choices))
+        check_redundancy(self.redundancy)
+
+    @property
+    def per_query(self) -> bool:
+        return self.scale in ("query-zscore", "query-minmax")
+
+
+CleaningLike = Cleaning | Mapping[str, Any] | None
+
+
+def as_cleaning(given: CleaningLike) -> Cleaning:
+    if isinstance(given, Cleaning):
+        return given
+    known = [field.name for field in fields(Cleaning)]
+    for name in given or {}:
+        if name not in known:
+            raise UsageError(f"There is no cleaning step named {name!r}", suggest(name, known))
+    return Cleaning(**(given or {}))
+
+
+def check_redundancy(threshold: object) -> None:
+    if not isinstance(threshold, Real) or not 0 < float(threshold) <= 1:
+        raise UsageError(f"The redundancy cannot be {threshold!r}", "Give a correlation above 0 and at most 1.")

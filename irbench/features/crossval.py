@@ -1,0 +1,62 @@
+"""Cross-validating a model on feature records, so that each is scored by a model that never saw it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from irbench.core.errors import UsageError
+from irbench.features.attributes import Attribute
+from irbench.features.cleaner import open_matrix
+from irbench.features.cleaning import CleaningLike, as_cleaning
+from irbench.features.crossval_classes import classify_out_of_fold
+from irbench.features.crossval_ranking import rank_out_of_fold
+from irbench.features.crossval_result import CrossValidation
+from irbench.features.inputs import Inputs, stored_splits
+from irbench.features.models import Learner
+from irbench.features.plan import Planner
+from irbench.features.trainer import Trainer
+from irbench.measures.notation import MeasuresLike, parse_measures
+
+
+def crossval(
+    features: Any,
+    qrels: Any = None,
+    measures: MeasuresLike = None,
+    *,
+    model: Any = None,
+    parameters: Mapping[str, Any] | None = None,
+    cleaning: CleaningLike = None,
+    split: Any = None,
+    folds: int | None = None,
+    repeats: int = 1,
+    stratify: Attribute | None = None,
+    group: Attribute | None = None,
+    seed: int = 0,
+    name: str | None = None,
+    **rules: Any,
+) -> CrossValidation:
+    """Train on each fold, and give an out-of-fold run or, for records with no query, out-of-fold classes.
+
+    Grades come from ``qrels`` or the campaign, or else from the records' labels. ``model`` is an object with ``fit``
+    and ``predict``, a class or ``"module:Class"``, made with ``parameters``; the default is linear. Each fold gets a
+    fresh copy, and ``cleaning`` fitted on its training records; missing values become the training mean unless
+    ``cleaning`` says otherwise. ``split`` gives the folds; without it they are made as ``irbench.split`` would, five
+    by default. Other keywords are fields of ``Rules``.
+    """
+    parsed = parse_measures(measures)
+    steps, inputs = as_cleaning(cleaning), Inputs.of(features, qrels, rules)
+    stored = stored_splits(features, qrels) if split is not None else {}
+    planner = Planner.of(split, stored, folds=folds, repeats=repeats, stratify=stratify, group=group, seed=seed)
+    learner = Learner.of(model, parameters, seed)
+    with open_matrix(inputs.features, steps, ignore=group) as matrix:
+        matrix.records.require_one_unit()
+        matrix.records.require_distinct()
+        trainer = Trainer(matrix, steps, learner)
+        if matrix.records.has_queries:
+            result = rank_out_of_fold(trainer, inputs, planner, parsed, name or learner.name)
+        elif measures or inputs.given:
+            message = "These records have no query, so they are classified, which takes no judgements or measures"
+            raise UsageError(message, "Leave those out, and give the predictions to `irbench classify`.")
+        else:
+            result = classify_out_of_fold(trainer, inputs, planner, name or learner.name)
+        return replace(result, notices=(*trainer.notices, *result.notices))

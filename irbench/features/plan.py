@@ -1,0 +1,73 @@
+"""The folds of one cross-validation: those of a given split, or freshly dealt ones."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from irbench.core.errors import UsageError
+from irbench.core.notice import Notice
+from irbench.core.split import Split
+from irbench.features.attributes import Attribute, Attributes
+from irbench.features.folds import Fold, find_split, folds_of, limited
+from irbench.features.splits import make_split, part_shares
+
+_DEFAULT_FOLDS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    split: Split
+    folds: Sequence[Fold]
+    notices: Sequence[Notice]
+
+    @property
+    def repeats(self) -> list[list[int]]:
+        """The places in ``folds`` of each repeat's folds."""
+        places: dict[str, list[int]] = {}
+        for place, fold in enumerate(self.folds):
+            places.setdefault(fold.repeat, []).append(place)
+        return list(places.values())
+
+    def run_name(self, name: str, repeat: int) -> str:
+        return f"{name}-{repeat + 1}" if len(self.repeats) > 1 else name
+
+
+@dataclass(frozen=True, eq=False)
+class Planner:
+    """Checks the options before any long work begins."""
+
+    given: tuple[Split, str | None] | None
+    shares: Mapping[str, float]
+    repeats: int
+    stratify: Attribute | None
+    group: Attribute | None
+    seed: int
+
+    @classmethod
+    def of(
+        cls,
+        split: Any,
+        stored: Mapping[str, Split],
+        *,
+        folds: int | None,
+        repeats: int,
+        stratify: Attribute | None,
+        group: Attribute | None,
+        seed: int,
+    ) -> "Planner":
+        if split is not None and (repeats != 1 or any(option is not None for option in (folds, stratify, group))):
+            remedy = "Give --folds, --repeats, --stratify and --group to `irbench split`, or leave --split out."
+            raise UsageError("The split already fixes the folds", remedy)
+        shares = part_shares(_DEFAULT_FOLDS if folds is None else folds, repeats, None, None)
+        return cls(None if split is None else find_split(split, stored), shares, repeats, stratify, group, seed)
+
+    def plan(self, ids: Sequence[str], what: str, attributes: Attributes, classes: Attribute | None = None) -> Plan:
+        """``classes`` are the strata unless others were asked for."""
+        stratify = classes if self.stratify is None else self.stratify
+        split, part = self.given or (
+            make_split(
+                ids, attributes, self.shares, repeats=self.repeats, stratify=stratify, group=self.group, seed=self.seed
+            ),
+            None,
+        )
+        return Plan(split, *limited(folds_of(split, part), ids, what))

@@ -1,0 +1,133 @@
+"""Profiling a feature set: what each feature holds, what is amiss with it, and what it is worth alone."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from irbench.core.errors import UsageError, counted, examples
+from irbench.core.notice import Notice
+from irbench.features.alone import Merits, merits
+from irbench.features.cleaning import REDUNDANCY, check_redundancy
+from irbench.features.inputs import Inputs
+from irbench.features.layout import Layout
+from irbench.features.leaks import label_notices
+from irbench.features.matrix import Matrix, laid_out
+from irbench.features.moments import Correlations
+from irbench.features.profile_result import FeatureProfile, FeatureSummary, Lengths
+from irbench.features.scan import Scan, scanned
+from irbench.features.value_statistics import ValueStatistics
+
+__all__ = ["FeatureProfile", "FeatureSummary", "profile_features"]
+
+_MOST_COMPARED = 1000
+_COMMONEST = 5
+
+
+def profile_features(
+    features: Any,
+    qrels: Any = None,
+    *,
+    cutoff: int = 10,
+    redundancy: float = REDUNDANCY,
+    sample: int | None = 50_000,
+    **rules: Any,
+) -> FeatureProfile:
+    """Describe each feature of a file, a ``FeatureSet`` or a campaign, in bounded memory.
+
+    Each numeric feature is scored alone by nDCG at ``cutoff`` and by AUC, against ``qrels``, the campaign's judgements
+    or else the records' labels. Those scores come from whole queries of about ``sample`` records, or with None from
+    all; everything else comes from all records. A feature is redundant if its correlation with an earlier one reaches
+    ``redundancy``. Other keywords are fields of ``Rules``.
+    """
+    check_redundancy(redundancy)
+    for name, value in (("cutoff", cutoff), ("sample", 1 if sample is None else sample)):
+        if not isinstance(value, int) or value < 1:
+            raise UsageError(f"The {name} cannot be {value!r}", "Give a whole number, 1 or more.")
+    inputs = Inputs.of(features, qrels, rules)
+    with scanned(inputs.features) as scan, np.errstate(over="ignore", invalid="ignore"):
+        statistics = ValueStatistics.of(scan)
+        summaries = _summaries(scan, statistics)
+        numbers = [feature for feature in scan.order if scan.shapes[feature].kind == "number"]
+        best_covered = set(sorted(numbers, key=lambda feature: -scan.shapes[feature].records)[:_MOST_COMPARED])
+        compared = [feature for feature in numbers if feature in best_covered]
+        found = Merits()
+        if compared:
+            with laid_out(scan, Layout.of(scan, compared)) as matrix:
+                found = merits(matrix, inputs, cutoff, sample)
+                relations = _relations(matrix, statistics, compared, redundancy)
+                for column, feature in enumerate(compared):
+                    summaries[feature] = replace(
+                        summaries[feature], **relations[column], **found.columns.get(column, {})
+                    )
+        keys, in_order = scan.records.keys, tuple(summaries.values())
+        notices = (*scan.records.repeat_notices(), *_notices(in_order, len(numbers)), *found.notices)
+    sizes = (keys.height, keys["query"].drop_nulls().n_unique(), keys["doc"].n_unique())
+    return FeatureProfile(inputs.features.name, *sizes, in_order, found.measure, found.baseline, notices)
+
+
+def _summaries(scan: Scan, statistics: ValueStatistics) -> dict[int, FeatureSummary]:
+    moments, histograms = statistics.moments, statistics.histograms()
+    figures = {"mean": moments.centre, "deviation": moments.deviation, "minimum": moments.low, "maximum": moments.high}
+    constant = moments.constant & ((statistics.infinite == 0) | (moments.count == 0))
+    first_with: dict[bytes, str] = {}
+    summaries = {}
+    for feature in scan.order:
+        shape, contents = scan.shapes[feature], statistics.contents.get(feature)
+        details: dict[str, Any] = {"constant": shape.kind == "number" and bool(constant[feature])}
+        if moments.count[feature]:
+            details |= {name: float(each[feature]) for name, each in figures.items() if math.isfinite(each[feature])}
+        if contents is not None:
+            details["lengths"] = Lengths(shape.shortest, shape.total_length / shape.records, shape.longest)
+            details["commonest"] = tuple(contents.texts.most_common(_COMMONEST)) if contents.texts else ()
+        if contents is not None and len(shape.kinds) == 1:
+            details["constant"] = not contents.varies
+            if (twin := first_with.setdefault(contents.digest.digest(), shape.name)) != shape.name:
+                details["redundant_with"] = twin
+        summaries[feature] = FeatureSummary(
+            shape.name,
+            shape.kind,
+            shape.records,
+            shape.records / len(scan.records),
+            nan=int(statistics.nan[feature]),
+            infinite=int(statistics.infinite[feature]),
+            histogram=histograms[feature],
+            **details,
+        )
+    return summaries
+
+
+def _relations(
+    matrix: Matrix, statistics: ValueStatistics, features: list[int], redundancy: float
+) -> list[dict[str, Any]]:
+    """For each column, the one that makes it redundant, and whether it changes only between queries."""
+    records, moments = matrix.records, statistics.moments
+    varies = ~moments.constant[features]
+    correlations = Correlations(moments.mean[features], moments.deviation[features])
+    rows = records.by_query(np.arange(len(records)))
+    steady = varies & (records.has_queries and records.query.max() + 1 < len(records))
+    last = rows[:0]
+    for chunk in matrix.chunks(rows, "Comparing features"):
+        # The row before the chunk comes along, since a query may span two.
+        joined = np.concatenate((last, chunk))
+        block = matrix.dense(joined)
+        correlations.add(block[len(last) :])
+        columns, query = block[:, steady], records.query[joined]
+        same = (columns[1:] == columns[:-1]) | (np.isnan(columns[1:]) & np.isnan(columns[:-1]))
+        steady[steady] = same[query[1:] == query[:-1]].all(axis=0)
+        last = chunk[-1:]
+    twins = {column: matrix.layout.columns[twin] for column, twin in correlations.redundant(redundancy, varies).items()}
+    return [{"redundant_with": twins.get(place), "per_query_constant": bool(flag)} for place, flag in enumerate(steady)]
+
+
+def _notices(features: Sequence[FeatureSummary], numbers: int) -> Iterator[Notice]:
+    yield from label_notices([feature.name for feature in features if feature.equals_label])
+    if names := [feature.name for feature in features if feature.kind == "mixed"]:
+        yield Notice("mixed-features", f"features that mix kinds of value, such as numbers and text: {examples(names)}")
+    if names := [feature.name for feature in features if feature.nan or feature.infinite]:
+        yield Notice("not-finite", f"NaN or infinite values in {counted(len(names), 'feature')}: {examples(names)}")
+    if numbers > _MOST_COMPARED:
+        what = f"the {_MOST_COMPARED:,} best covered of {numbers:,} numeric features"
+        yield Notice("features-not-compared", f"only {what} are scored alone and checked for redundancy", "note")

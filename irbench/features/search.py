@@ -1,0 +1,189 @@
+"""Query by example over documents' feature vectors, and class labels as its judgements."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from irbench.core.arrays import Floats, Ints, offsets_of, positions, ratio
+from irbench.core.errors import InputError, UsageError, counted, examples, suggest
+from irbench.core.notice import Notice
+from irbench.core.progress import task
+from irbench.core.qrels import Qrels
+from irbench.core.run import Run
+from irbench.features.attributes import LABEL, Attribute, Attributes
+from irbench.features.cleaner import Block, Cleaner, open_matrix, usable_rows
+from irbench.features.cleaning import CleaningLike, as_cleaning
+from irbench.features.inputs import Inputs
+
+METRICS = ("cosine", "euclidean")
+_SCORES_AT_ONCE = 8_000_000
+_MOST_JUDGEMENTS = 50_000_000
+
+
+def search_features(
+    features: Any,
+    queries: Iterable[str] | None = None,
+    *,
+    metric: str = "cosine",
+    depth: int = 100,
+    cleaning: CleaningLike = None,
+    group: Attribute | None = None,
+    name: str | None = None,
+    campaign: Any = None,
+) -> Run:
+    """Rank the documents nearest to each of ``queries``, which are ids of documents and by default all of them.
+
+    The score is the cosine, or the Euclidean distance negated. A query never retrieves itself, nor with ``group``
+    any document of its own group, such as its artist, which may be a field of the documents of ``campaign``.
+    The search is exact, and holds the vectors in memory.
+    """
+    if metric not in METRICS:
+        raise UsageError(f"There is no metric named {metric!r}", suggest(metric, METRICS))
+    if not isinstance(depth, int) or depth < 1:
+        raise UsageError(f"The depth cannot be {depth!r}", "Give a whole number, 1 or more.")
+    steps, inputs = as_cleaning(cleaning), Inputs.of(features, campaign)
+    with open_matrix(inputs.features, steps, ignore=group) as matrix:
+        records = matrix.records
+        if records.has_queries:
+            message = "Query by example needs a record per document, and these have queries"
+            raise InputError(message, "To rank by them, use `irbench crossval`.", path=records.name)
+        records.require_distinct()
+        rows = usable_rows(matrix, steps, np.arange(len(records)))
+        cleaner = Cleaner.fit(matrix, replace(steps, impute=steps.impute or "mean"), rows)
+        vectors, docs = cleaner.for_model(rows), records.keys["doc"].gather(rows)
+        notices = [*matrix.layout.notices, *cleaner.notices]
+        if dropped := len(records) - len(rows):
+            notices.append(Notice("incomplete-records", f"{counted(dropped, 'incomplete record')} dropped", "note"))
+        elif not matrix.complete and steps.impute is None and steps.drop_incomplete is None:
+            notices.append(
+                Notice("imputed", "missing values are filled with their column's mean (see --impute)", "note")
+            )
+    groups = _groups(inputs, docs, group)
+    if groups.max() == groups.min():
+        raise InputError("There is no other document to retrieve", "Give documents of two or more groups.")
+    asked = _places(docs, queries)
+    space = _Space(vectors, metric)
+    if metric == "cosine" and len(zero := docs.filter(space.squares == 0)):
+        message = (
+            f"{counted(len(zero), 'document')} with a vector of zeros, whose cosine is taken as 0: {examples(zero)}"
+        )
+        notices.append(Notice("zero-vectors", message))
+    found, scores = zip(*space.nearest(asked, groups, docs.rank().to_numpy(), depth), strict=True)
+    lengths = [len(each) for each in found]
+    frame = pl.DataFrame(
+        {
+            "query": docs.gather(np.repeat(asked, lengths)),
+            "doc": docs.gather(np.concatenate(found)),
+            "score": np.concatenate(scores),
+            "rank": positions(offsets_of(lengths)).astype(np.float64),
+        }
+    )
+    return Run.from_frame(name or metric, frame, notices=tuple(notices))
+
+
+def label_qrels(
+    features: Any,
+    queries: Iterable[str] | None = None,
+    *,
+    classes: Attribute = LABEL,
+    group: Attribute | None = None,
+    campaign: Any = None,
+) -> Qrels:
+    """Judgements for ``search_features``: every other document of a query's class has grade 1.
+
+    ``classes`` says where the classes are. With ``group``, documents of the query's own group are not judged.
+    """
+    inputs = Inputs.of(features, campaign)
+    docs = pl.Series("doc", list(dict.fromkeys(record.doc for record in inputs.features)), dtype=pl.String)
+    class_of = Attributes("document", inputs.features, inputs.source).found(classes, docs.to_list())
+    frame = docs.to_frame().with_columns(
+        label=pl.Series([class_of.get(doc) for doc in docs], dtype=pl.String), group=_groups(inputs, docs, group)
+    )
+    asked = frame.with_columns(size=pl.col("label").count().over("label"))[_places(docs, queries)].rename(
+        {"doc": "query"}
+    )
+    if (total := asked["size"].cast(pl.Int64).sum()) > _MOST_JUDGEMENTS:
+        raise UsageError(f"These classes would make {total:,} judgements", "Choose fewer queries with --queries.")
+    pairs = asked.join(frame, on="label", maintain_order="left_right").filter(pl.col("group") != pl.col("group_right"))
+    if pairs.is_empty():
+        raise InputError(
+            "No query shares its class with another document", "Check the labels.", path=inputs.features.name
+        )
+    return Qrels(pairs.select("query", "doc", grade=pl.lit(1.0)), name="classes")
+
+
+class _Space:
+    """Vectors in which a matrix product finds the candidates, and a direct calculation orders them."""
+
+    def __init__(self, vectors: Block, metric: str) -> None:
+        self.vectors: Any = vectors
+        self.cosine = metric == "cosine"
+        self.squares = _row_sums(vectors * vectors)
+        if not np.isfinite(self.squares.max() * 4):
+            raise InputError("Some values are too large for distances", "Scale them with --scale minmax.")
+        self.inverse_norms = ratio(1, np.sqrt(self.squares))
+
+    def nearest(self, asked: Ints, groups: Ints, id_order: Ints, depth: int) -> Iterator[tuple[Ints, Floats]]:
+        step = max(_SCORES_AT_ONCE // len(groups), 1)
+        with task("Searching", len(asked)) as advance:
+            for start in range(0, len(asked), step):
+                queries = asked[start : start + step]
+                for query, rough in zip(queries.tolist(), self._rough(queries), strict=True):
+                    rough[groups == groups[query]] = -np.inf
+                    cut = np.partition(rough, -depth)[-depth] if depth < len(rough) else -np.inf
+                    # The product's rounding error must not decide who makes the cut.
+                    slack = 1e-11 * (1 if self.cosine else self.squares[query] + abs(cut))
+                    candidates = np.flatnonzero(rough > cut - slack - 1e-300)
+                    scores = self._exact(query, candidates)
+                    best = np.lexsort((id_order[candidates], scores))[::-1][:depth]
+                    yield candidates[best], scores[best]
+                advance(len(queries))
+
+    def _rough(self, queries: Ints) -> Floats:
+        products = self.vectors[queries] @ self.vectors.T
+        rough: Floats = products if isinstance(products, np.ndarray) else products.toarray()
+        if self.cosine:
+            rough *= self.inverse_norms
+            rough *= self.inverse_norms[queries, None]
+        else:
+            rough *= 2
+            rough -= self.squares
+        return rough
+
+    def _exact(self, query: int, candidates: Ints) -> Floats:
+        others = self.vectors[candidates]
+        own = self.vectors[np.full(len(candidates), query)] if isinstance(others, csr_array) else self.vectors[query]
+        if self.cosine:
+            norms = np.sqrt(self.squares[candidates]) * np.sqrt(self.squares[query])
+            return ratio(_row_sums(others * own), norms).clip(-1, 1)
+        difference = others - own
+        return 0.0 - np.sqrt(_row_sums(difference * difference))
+
+
+def _row_sums(block: Any) -> Floats:
+    return np.asarray(block.sum(axis=1), dtype=np.float64)
+
+
+def _groups(inputs: Inputs, docs: pl.Series, group: Attribute | None) -> Ints:
+    """With no grouping, each document is a group of its own."""
+    if group is None:
+        return np.arange(len(docs))
+    names = Attributes("document", inputs.features, inputs.source).values(group, docs.to_list())
+    return pl.Series(names).rank("dense").to_numpy().astype(np.int64)
+
+
+def _places(docs: pl.Series, queries: Iterable[str] | None) -> Ints:
+    if queries is None:
+        return np.arange(len(docs))
+    place = {doc: number for number, doc in enumerate(docs)}
+    wanted = list(dict.fromkeys([queries] if isinstance(queries, str) else map(str, queries)))
+    if not wanted:
+        raise UsageError("There are no queries", "Give the ids of one or more documents.")
+    if unknown := [query for query in wanted if query not in place]:
+        message = f"There is no usable record for {counted(len(unknown), 'query', 'queries')}: {examples(unknown)}"
+        raise InputError(message, f"A query is the id of a document, such as {docs[0]}.")
+    return np.array([place[query] for query in wanted], dtype=np.int64)

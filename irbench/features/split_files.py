@@ -1,0 +1,90 @@
+"""Splits as files: irbench's own JSON, and the forms in which collections publish their folds."""
+
+import json
+from collections.abc import Iterator, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from irbench.core.errors import InputError
+from irbench.core.split import Split
+from irbench.formats.intake import read_text
+from irbench.formats.output import chosen_format, open_output
+
+_FORMS = 'Write it as JSON like {"1": ["q1", "q2"], "2": ["q3"]}, or as a table with an id and a part on each row.'
+_PART_COLUMNS = ("part", "fold", "split", "set")
+
+
+def read_split(source: Any, *, name: str | None = None) -> Split:
+    """A split from a file, or from a dict or list of parts. Nested parts are named ``OUTER.INNER``."""
+    if isinstance(source, Split):
+        return source if name is None else Split(name, source.parts, source.settings)
+    path = str(source) if isinstance(source, str | PathLike) else None
+    content = source if path is None else _content(path)
+    default = Path(path).name.partition(".")[0] if path else ""
+    settings: Any = {}
+    if isinstance(content, Mapping) and isinstance(content.get("parts"), Mapping):
+        default, settings, content = content.get("name") or default, content.get("settings") or {}, content["parts"]
+    parts = dict(_parts(content, "", path))
+    if not any(parts.values()) or not isinstance(settings, Mapping):
+        raise InputError("This is not a split, or it is empty", _FORMS, path=path)
+    return Split(name or str(default) or "default", parts, settings)
+
+
+def write_split(split: Split, path: str | PathLike[str]) -> None:
+    """Save a split as JSON, for ``--split FILE:PART`` and ``read_split``."""
+    chosen_format(path, None, ("json",))
+    with open_output(path) as stream:
+        stream.write(json.dumps(split_json(split), ensure_ascii=False, indent=1).encode() + b"\n")
+
+
+def split_json(split: Split) -> dict[str, Any]:
+    parts = {name: list(ids) for name, ids in split.parts.items()}
+    return {"name": split.name, "settings": dict(split.settings), "parts": parts}
+
+
+def _content(path: str) -> Any:
+    suffixes = {suffix.lower() for suffix in Path(path).suffixes}
+    if suffixes & {".parquet", ".xlsx", ".jsonl"}:
+        return _table(path)
+    text = read_text(path)
+    if not text.lstrip().startswith(("{", "[")):
+        return _table(path)
+
+    def once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(dict(pairs)) < len(pairs):
+            raise InputError("Two parts have the same name", "Name each part once.", path=path)
+        return dict(pairs)
+
+    try:
+        return json.loads(text, object_pairs_hook=once_each)
+    except json.JSONDecodeError as error:
+        raise InputError(f"This is not valid JSON: {error.msg}", _FORMS, path=path, line=error.lineno) from None
+
+
+def _table(path: str) -> dict[str, list[str]]:
+    from irbench.formats.tabular import read_table
+
+    table = read_table(path)
+    named = [column for column in table.frame.columns if column.strip().casefold() in _PART_COLUMNS]
+    others = [column for column in table.frame.columns if column not in named]
+    if len(named) != 1 or not others:
+        remedy = f"Head its columns id and one of {', '.join(_PART_COLUMNS)}; or give the split as JSON."
+        raise InputError("The table does not say which column names the part", remedy, path=path, line=1)
+    parts: dict[str, list[str]] = {}
+    for line, (one, part) in zip(table.lines, table.frame.select(others[0], named[0]).iter_rows(), strict=True):
+        if one in (None, "") or part in (None, ""):
+            raise InputError("A row lacks its id or its part", "Fill in both.", path=path, line=int(line))
+        parts.setdefault(str(part), []).append(str(one))
+    return parts
+
+
+def _parts(content: Any, name: str, path: str | None) -> Iterator[tuple[str, tuple[str, ...]]]:
+    listed = isinstance(content, list | tuple)
+    if listed and name and all(isinstance(one, str | int) and not isinstance(one, bool) for one in content):
+        yield name, tuple(dict.fromkeys(map(str, content)))
+    elif listed or isinstance(content, Mapping):
+        for key, inner in enumerate(content, 1) if listed else content.items():
+            yield from _parts(inner, f"{name}.{key}" if name else str(key), path)
+    else:
+        raise InputError(f"The part {name or 'given'} is not a list of ids", _FORMS, path=path)

@@ -1,0 +1,150 @@
+"""Seeded splits of queries or documents: into training, validation and test sets, or into repeated folds."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from irbench.core.errors import InputError, UsageError, counted
+from irbench.core.features import FeatureSet
+from irbench.core.judgements import natural_order
+from irbench.core.progress import track
+from irbench.core.split import Split
+from irbench.core.table import Table, Value
+from irbench.evaluation.source import Source
+from irbench.features.assignment import deal
+from irbench.features.attributes import Attribute, Attributes, describe
+from irbench.features.inputs import context_of, feature_set, is_campaign, optional_qrels
+from irbench.features.records import Unit
+from irbench.features.split_files import read_split, write_split
+
+__all__ = ["read_split", "split", "write_split"]
+
+_DEFAULT_SHARE = 0.2
+_MOST_STRATA_SHOWN = 12
+
+
+def split(
+    qrels: Any = None,
+    *,
+    features: Any = None,
+    topics: Any = None,
+    folds: int | None = None,
+    repeats: int = 1,
+    validation: float | None = None,
+    test: float | None = None,
+    stratify: Attribute | None = None,
+    group: Attribute | None = None,
+    seed: int = 0,
+    name: str = "default",
+) -> Split:
+    """Divide the queries of judgements, topics or a campaign, a list of ids, or the queries or documents of features.
+
+    With ``folds`` the parts are ``1``, ``2``, ...; otherwise they are ``train``, ``validation`` and ``test``, and the
+    last two get a fifth each unless a share is given. With ``repeats``, part names begin with the repeat: ``2.1``.
+    ``stratify`` spreads each class or category evenly, and ``group`` keeps each group in one part. Either is a dict
+    by id, ``"label"``, a feature, a field of the topics or documents, or a table ``FILE[:COLUMN]``.
+    """
+    shares = part_shares(folds, repeats, validation, test)
+    listed = isinstance(qrels, list | tuple | set | frozenset | range)
+    source = context_of(features if qrels is None and is_campaign(features) else None if listed else qrels)
+    if topics is not None:
+        from irbench.formats.reading import read_topics
+
+        given = read_topics(topics)
+        source = replace(source, load_topics=lambda: given)
+    records = None if features is None else feature_set(features)
+    if listed:
+        ids, attributes = list(dict.fromkeys(map(str, qrels))), Attributes("query", records, source)
+    else:
+        ids, attributes = _population(source, records)
+    return make_split(ids, attributes, shares, repeats=repeats, stratify=stratify, group=group, seed=seed, name=name)
+
+
+def part_shares(folds: int | None, repeats: int, validation: float | None, test: float | None) -> dict[str, float]:
+    for what, value, least in (("folds", 2 if folds is None else folds, 2), ("repeats", repeats, 1)):
+        if not isinstance(value, Integral) or not least <= int(value) <= 10**6:
+            raise UsageError(f"There cannot be {value!r} {what}", f"Give a whole number, from {least} to a million.")
+    if folds is not None:
+        if validation is not None or test is not None:
+            raise UsageError("Folds have no validation or test share", "Give either --folds or the shares.")
+        return {str(number): 1 / folds for number in range(1, folds + 1)}
+    if validation is None and test is None:
+        validation = test = _DEFAULT_SHARE
+    given = {"validation": validation or 0.0, "test": _DEFAULT_SHARE if test is None else test}
+    if not all(isinstance(share, Real) and share >= 0 for share in given.values()) or not 0 < sum(given.values()) < 1:
+        message = f"The shares cannot be {given['validation']!r} for validation and {given['test']!r} for test"
+        raise UsageError(message, "Give fractions, such as 0.2, that leave some for training.")
+    return {"train": 1 - sum(given.values())} | {name: share for name, share in given.items() if share}
+
+
+def make_split(
+    ids: Sequence[str],
+    attributes: Attributes,
+    shares: Mapping[str, float],
+    *,
+    repeats: int,
+    stratify: Attribute | None,
+    group: Attribute | None,
+    seed: int,
+    name: str = "default",
+) -> Split:
+    if not name.strip():
+        raise UsageError("A split needs a name", "Give one with --name.")
+    ordered = natural_order(pl.Series(ids, dtype=pl.String))
+    ids = ordered.to_list()
+    strata = [""] * len(ids) if stratify is None else attributes.values(stratify, ids)
+    groups = ids if group is None else attributes.values(group, ids)
+    if (whole := len(set(groups))) < len(shares):
+        unit = "group" if group is not None else attributes.unit
+        what = counted(whole, unit, "queries" if unit == "query" else None)
+        raise InputError(f"{what} cannot fill {len(shares):,} parts", "Ask for fewer parts.")
+    parts, counts = {}, {}
+    for repeat in range(1, repeats + 1):
+        place = deal(groups, strata, np.array(list(shares.values())), f"{seed}.{repeat}")
+        for number, part in enumerate(shares):
+            members, part = np.flatnonzero(place == number), f"{repeat}.{part}" if repeats > 1 else part
+            parts[part] = tuple(ordered.gather(members))
+            counts[part] = Counter(strata[member] for member in members.tolist())
+    settings: dict[str, Any] = {"unit": attributes.unit, "seed": int(seed), "repeats": int(repeats)}
+    settings |= {"shares": dict(shares)} if "train" in shares else {"folds": len(shares)}
+    for key, attribute in (("stratify", stratify), ("group", group)):
+        if attribute is not None:
+            settings[key] = describe(attribute)
+    if stratify is not None and len(names := sorted(set(strata))) <= _MOST_STRATA_SHOWN:
+        settings["strata"] = [{"name": name, "counts": [each[name] for each in counts.values()]} for name in names]
+    return Split(name, parts, settings)
+
+
+def split_table(made: Split) -> Table:
+    """A row per part, with its size and, where there are few strata, how many it has of each."""
+    strata = made.settings.get("strata", [])
+    rows: list[list[Value]] = [
+        [name, len(ids), *(stratum["counts"][place] for stratum in strata)]
+        for place, (name, ids) in enumerate(made.parts.items())
+    ]
+    unit = {"query": "queries", "document": "documents"}.get(made.settings.get("unit", ""), "ids")
+    return Table(["part", unit, *(stratum["name"] for stratum in strata)], rows, f"Split {made.name}")
+
+
+def _population(source: Source, features: FeatureSet | None) -> tuple[list[str], Attributes]:
+    if features is None:
+        qrels = optional_qrels(source)
+        ids = qrels.frame["query"].unique().to_list() if qrels else list(source.topics)
+        if ids:
+            return ids, Attributes("query", None, source)
+        if not source.feature_sets:
+            raise UsageError("There is nothing to split", "Give judgements, topics, features or a campaign with some.")
+        features = feature_set(source)
+    queries, documents = set(), set()
+    for record in track(features, f"Reading {features.name}", features.count):
+        if record.query is None:
+            documents.add(record.doc)
+        else:
+            queries.add(record.query)
+    unit: Unit = "query" if queries else "document"
+    return list(queries or documents), Attributes(unit, features, source)

@@ -1,0 +1,128 @@
+"""Choosing among the runs of a parameter sweep on some queries, and scoring the choice on the others."""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from irbench.core.errors import InputError, UsageError
+from irbench.core.notice import Notice
+from irbench.core.run import RUN_COLUMNS, Run
+from irbench.evaluation.evaluate import evaluate
+from irbench.evaluation.results import Results
+from irbench.evaluation.source import as_source
+from irbench.features.attributes import Attribute, Attributes
+from irbench.features.crossval_result import CrossValidation, FoldResult, Scores, mean_scores
+from irbench.features.fold_scores import ranking_overfitting, scores_on, trained_on
+from irbench.features.inputs import stored_splits
+from irbench.features.plan import Planner
+from irbench.measures.notation import MeasuresLike
+
+
+def crossval_sweep(
+    qrels: Any,
+    runs: Any = None,
+    measures: MeasuresLike = None,
+    *,
+    split: Any = None,
+    folds: int | None = None,
+    repeats: int = 1,
+    stratify: Attribute | None = None,
+    group: Attribute | None = None,
+    seed: int = 0,
+    name: str | None = None,
+    **rules: Any,
+) -> CrossValidation:
+    """For each fold, pick the run that is best by the first measure on the other queries, and score it on this fold's.
+
+    A split with a validation part picks on that and the training part together. Equal runs go to the first given.
+    The arguments are those of ``evaluate`` and ``crossval``.
+    """
+    stored = stored_splits(qrels) if split is not None else {}
+    planner = Planner.of(split, stored, folds=folds, repeats=repeats, stratify=stratify, group=group, seed=seed)
+    source, name = as_source(qrels, runs), name or "sweep"
+    if len(source.runs) < 2:
+        raise UsageError("A sweep needs two or more runs to choose from", "Give one for each setting.")
+    results = evaluate(source, None, measures, **rules)
+    plan = planner.plan(results.queries, "judged queries", Attributes("query", None, source))
+    outcomes, chosen = [], []
+    for fold in plan.folds:
+        training = fold.training | fold.validation
+        chosen.append(best := _best(results, training))
+        run = source.runs[best]
+        seen = trained_on(training | _seen(run))
+        sides = scores_on(results, best, training), scores_on(results, best, fold.held_out)
+        picked = replace(run, name=f"{name}-fold-{fold.name}", metadata=seen)
+        outcomes.append(FoldResult(fold.name, len(training), len(fold.held_out), *sides, run.name, picked))
+
+    out_of_fold, held_out = [], []
+    for repeat, places in enumerate(plan.repeats):
+        pieces = [(chosen[place], plan.folds[place].held_out) for place in places]
+        held_out.append(_pooled(results, pieces))
+        covered = frozenset[str]().union(*(queries for _, queries in pieces))
+        used = {query for place in places for query in plan.folds[place].training | plan.folds[place].validation}
+        inherited = {query for run, queries in pieces for query in _seen(source.runs[run]) & queries}
+        parts = [(source.runs[run], queries) for run, queries in pieces]
+        out_of_fold.append(_stitched(plan.run_name(name, repeat), parts, (used - covered) | inherited))
+    means = mean_scores(held_out)
+    notices = (
+        *results.notices,
+        *plan.notices,
+        *ranking_overfitting(outcomes, results.parsed_measures),
+        _hindsight(results, {query for fold in plan.folds for query in fold.held_out}),
+    )
+    return CrossValidation("sweep", name, plan.split, tuple(outcomes), means, {}, tuple(out_of_fold), None, notices)
+
+
+def _best(results: Results, queries: Collection[str]) -> int:
+    measure = results.parsed_measures[0]
+    if measure.definition.better == "neither":
+        raise UsageError(f"No run is better by {measure.name}", "Put a measure of effectiveness first.")
+    scores = results.matrix(measure.name)[[query in queries for query in results.queries]]
+    means = np.array([measure.aggregate(column) for column in scores.T]) * (1 if measure.higher_is_better else -1)
+    if np.isnan(means).all():
+        raise InputError(f"{measure.name} is undefined for every run on a fold", "Put another measure first.")
+    return int(np.isclose(means, np.nanmax(means), rtol=1e-12, atol=0).argmax())
+
+
+def _pooled(results: Results, pieces: Sequence[tuple[int, Collection[str]]]) -> Scores:
+    """Each query scored by the run that was picked without it."""
+    run_of = {query: run for run, queries in pieces for query in queries}
+    rows = [row for row, query in enumerate(results.queries) if query in run_of]
+    columns = [run_of[results.queries[row]] for row in rows]
+    means = {one.name: one.aggregate(results.matrix(one.name)[rows, columns]) for one in results.parsed_measures}
+    return {name: None if math.isnan(mean) else mean for name, mean in means.items()}
+
+
+def _stitched(name: str, parts: Sequence[tuple[Run, Collection[str]]], seen: Collection[str]) -> Run:
+    def blocks() -> Iterator[pl.DataFrame]:
+        frames = [run.to_polars().filter(pl.col("query").is_in(list(queries))) for run, queries in parts]
+        columns = [column for column in RUN_COLUMNS if any(column in frame.columns for frame in frames)]
+        yield pl.concat(_with_columns(frame, columns) for frame in frames)
+
+    return Run(name, blocks, metadata=trained_on(seen))
+
+
+def _with_columns(frame: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
+    """Where one run has scores or ranks and another has none, the other gets ones that keep its order."""
+    if "rank" not in frame.columns:
+        frame = frame.with_columns(rank=pl.int_range(1, pl.len() + 1).over("query").cast(pl.Float64))
+    if "score" not in frame.columns:
+        frame = frame.with_columns(score=-pl.col("rank").rank("ordinal").over("query").cast(pl.Float64))
+    return frame.select(columns)
+
+
+def _seen(run: Run) -> frozenset[str]:
+    queries = run.metadata.get("trained_on")
+    return frozenset(map(str, queries if isinstance(queries, list | tuple) else ()))
+
+
+def _hindsight(results: Results, queries: Collection[str]) -> Notice:
+    best, measure = _best(results, queries), results.measures[0]
+    score = f"{results.runs[best]} is best, with {measure} {scores_on(results, best, queries)[measure]:.4f}"
+    return Notice(
+        "best-in-hindsight", f"on the held-out queries themselves {score}; that is not a fair estimate", "note"
+    )
