@@ -9,6 +9,7 @@ import numpy as np
 from markupsafe import Markup
 
 from irbench.campaign.submissions import natural_key, team_of
+from irbench.core.features import FeatureSet
 from irbench.core.judged_run import JudgedRun
 from irbench.core.judgements import Judgements
 from irbench.evaluation.evaluate import score_run
@@ -96,6 +97,11 @@ class Site:
     @property
     def judgements(self) -> Judgements:
         return self.results.scored_runs[0].judged.judgements
+
+    @property
+    def shared_features(self) -> tuple[FeatureSet, ...]:
+        """The sets that belong to no run. Any team may have made one, so a team's site has none."""
+        return self.source.feature_sets if self.disclosure.complete else ()
 
     @cached_property
     def entries(self) -> list[Entry]:

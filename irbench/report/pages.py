@@ -5,8 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from irbench.core.notice import Notice
+from irbench.formats.topic_ids import topic_notices
+from irbench.report.collection import write_collection_page
 from irbench.report.curves import mean_curves
 from irbench.report.downloads import write_downloads
+from irbench.report.feature_pages import feature_pages, write_feature_pages
 from irbench.report.field import spread_labels
 from irbench.report.figures import plotted, score_text, shortened
 from irbench.report.leaderboard import interval_text, leaderboard, ranks_text
@@ -22,15 +25,15 @@ _RUNS_AT_FIRST = 5
 def write_pages(site: Site, folder: Path, templates: str | os.PathLike[str] | None, depth: int) -> list[Notice]:
     """Write the whole site into an empty folder, and give what else the organiser should know."""
     blind, several = site.disclosure.blind, len(site.entries) > 1
-    feature_sets = []
+    profiled = feature_pages(site)
     sections = {
         ("Leaderboard", "index.html"): True,
         ("Curves", "curves.html"): True,
         ("Significance", "significance.html"): several,
         ("Compare", "compare.html"): several,
         ("Queries", "queries.html"): not blind,
-        ("Collection", "collection.html"): False,
-        ("Features", "features.html"): bool(feature_sets),
+        ("Collection", "collection.html"): site.disclosure.complete,
+        ("Features", "features.html"): bool(profiled),
         ("Method", "method.html"): True,
     }
     writer = SiteWriter(
@@ -59,9 +62,13 @@ def write_pages(site: Site, folder: Path, templates: str | os.PathLike[str] | No
     write_run_pages(site, writer, curves)
     if several:
         write_pair_pages(site, writer)
-    if not blind:
-        write_query_pages(site, writer, depth)
-    return []
+    if site.disclosure.complete:
+        write_collection_page(site, writer, catalogue["queries"])
+    if blind:
+        return []
+    write_query_pages(site, writer, depth)
+    mismatches = topic_notices(site.source.topics, site.judgements.queries) if site.source.topics else []
+    return [*mismatches, *write_feature_pages(site, writer, profiled)]
 
 
 def _catalogue(site: Site, writer: SiteWriter) -> dict[str, Any]:

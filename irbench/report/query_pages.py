@@ -72,10 +72,9 @@ def write_query_pages(site: Site, writer: SiteWriter, depth: int) -> None:
 def _page_data(site: Site, writer: SiteWriter, depth: int) -> Iterator[dict[str, Any]]:
     top = TopDocuments.of(site, depth)
     described = describe_documents(site.source, top.documents["doc"].unique(maintain_order=True).to_list(), writer)
-    shared_sets = site.source.feature_sets if site.disclosure.team is None else ()
     own_sets = [entry.scored.run.features for entry in site.entries]
-    wanted = _wanted_records(site, top) if shared_sets or any(own_sets) else set()
-    shared = [ShownFeatures(features, wanted) for features in shared_sets]
+    wanted = _wanted_records(site, top) if site.shared_features or any(own_sets) else set()
+    shared = [ShownFeatures(features, wanted) for features in site.shared_features]
     own = [features and ShownFeatures(features, wanted) for features in own_sets]
     steps = [_Steps.of(entry.scored.judged) for entry in site.entries]
     rules = {"rel": site.results.rules.rel, "highest": float(site.judgements.grade.max())}

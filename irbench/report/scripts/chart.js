@@ -31,6 +31,14 @@
   irbench.dots = (points, colour, size) =>
     svg("path", { class: "dots", d: points.map(([x, y]) => `M${x} ${y}h0`).join(""), style: `stroke:${colour};stroke-width:${size}` });
 
+  // Bars stand on an x axis from 0 to their number. This is the outline of one, with a gap where there is room.
+  irbench.bar = ({ x, y }, place, from, to) => {
+    const gap = x(1) - x(0) > 4 ? 0.12 : 0;
+    return `M${x(place + gap)} ${y(from)}V${y(to)}H${x(place + 1 - gap)}V${y(from)}z`;
+  };
+  irbench.barAt = ({ x, left, right }, pixel) =>
+    Math.min(x.high - 1, Math.max(0, Math.floor(((pixel - left) / (right - left)) * x.high)));
+
   irbench.extent = (values) => {
     const defined = values.filter((value) => value != null);
     return defined.length ? [defined.reduce((a, b) => Math.min(a, b)), defined.reduce((a, b) => Math.max(a, b))] : [0, 1];

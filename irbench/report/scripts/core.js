@@ -36,6 +36,7 @@ const irbench = {};
     // Names of one family tend to differ at their ends.
     return `${letters.slice(0, length - 9).join("")}…${letters.slice(-8).join("")}`;
   };
+  irbench.queryTitle = ({ id, text }) => (text ? `${id}: ${text}` : `Query ${id}`);
 
   irbench.pageData = () => JSON.parse(irbench.byId("page-data").textContent);
 

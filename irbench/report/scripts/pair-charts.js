@@ -17,10 +17,7 @@
 
     const gaps = sorted.map((point) => point.a - point.b);
     const reach = irbench.extent(gaps.map(Math.abs))[1] || 1;
-    const bar = (plot, place) => {
-      const space = sorted.length < (plot.right - plot.left) / 4 ? 0.12 : 0;
-      return `M${plot.x(place + space)} ${plot.y(0)}V${plot.y(gaps[place])}H${plot.x(place + 1 - space)}V${plot.y(0)}z`;
-    };
+    const bar = (plot, place) => irbench.bar(plot, place, 0, gaps[place]);
     const bars = (plot, sign, run) =>
       svg("path", { d: gaps.map((gap, place) => (gap * sign > 0 ? bar(plot, place) : "")).join(""), style: `fill:${run.colour}` });
     irbench.chart(byId("differences"), {
@@ -30,7 +27,7 @@
       legend: [{ ...a, shape: "box", name: `Above: ${a.name} is higher` }, { ...b, shape: "box", name: `Below: ${b.name} is higher` }],
       draw: (plot) => [bars(plot, 1, a), bars(plot, -1, b), svg("path", { class: "baseline", d: `M${plot.left} ${plot.y(0)}H${plot.right}` })],
       stops: sorted.length,
-      locate: (x, y, plot) => irbench.nearest(sorted.length, (place) => Math.abs(plot.x(place + 0.5) - x)),
+      locate: (x, y, plot) => irbench.barAt(plot, x),
       inspect: (place, plot) => ({
         ...about(sorted[place]),
         x: plot.x(place + 0.5),

@@ -18,8 +18,7 @@
     rows.sort((a, b) => median[b] - median[a] || best[b] - best[a] || scores[b] - scores[a]);
     const stairs = (plot, values) => rows.map((row, place) => `${plot.x(place)} ${plot.y(values[row])} ${plot.x(place + 1)} ${plot.y(values[row])}`);
     const field = (plot) => {
-      const space = rows.length < (plot.right - plot.left) / 4 ? 0.12 : 0;
-      const range = (row, place) => `M${plot.x(place + space)} ${plot.y(worst[row])}V${plot.y(best[row])}H${plot.x(place + 1 - space)}V${plot.y(worst[row])}z`;
+      const range = (row, place) => irbench.bar(plot, place, worst[row], best[row]);
       return [
         svg("path", { class: "band", d: rows.map(range).join("") }),
         svg("path", { class: "line", d: `M${stairs(plot, median).join(" ")}`, style: "stroke:var(--strong-rule)" }),
@@ -41,7 +40,7 @@
         return page.alone || !rows.length ? [own] : [...field(plot), own];
       },
       stops: rows.length,
-      locate: (x, y, plot) => irbench.nearest(rows.length, (place) => Math.abs(plot.x(place + 0.5) - x)),
+      locate: (x, y, plot) => irbench.barAt(plot, x),
       inspect(place, plot) {
         const row = rows[place];
         const [x, y] = [plot.x(place + 0.5), plot.y(scores[row])];

@@ -40,6 +40,4 @@
       if (mine === latest) show(loaded);
     });
   };
-
-  irbench.queryTitle = ({ id, text }) => (text ? `${id}: ${text}` : `Query ${id}`);
 }

@@ -1,0 +1,92 @@
+"""The page on the test collection: grades, pool, agreement and reusability."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from irbench.campaign.collection import describe_collection
+from irbench.core.table import Cell, Table, Value
+from irbench.formats.tables import to_json
+from irbench.report.model import Site
+from irbench.report.rendering import SiteWriter, number
+
+_MOST_GRADES = 12
+
+
+def write_collection_page(site: Site, writer: SiteWriter, queries_url: str) -> None:
+    collection = describe_collection(site.source, site.results)
+    agreement, reusability = collection["agreement"], collection["reusability"]
+    data = {
+        "queries": queries_url,
+        "judged": [query.judged for query in site.queries],
+        "relevant": [query.relevant for query in site.queries],
+        "pool": collection["pool"]["by_depth"],
+        "stability": reusability and {key: reusability[key] for key in ("by_depth", "by_queries")},
+    }
+    writer.file("downloads/collection.json", to_json(collection))
+    writer.page(
+        "collection.html",
+        "collection.html",
+        collection=collection,
+        grades=_grades(collection["judgements"]["grades"]),
+        agreement_tables=list(_agreement_tables(agreement)) if agreement else [],
+        reusability_tables=list(_reusability_tables(reusability)) if reusability else [],
+        data=data,
+    )
+
+
+def _grades(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A fine scale, such as 0 to 100, is shown in ranges."""
+    groups = np.array_split(np.arange(len(rows)), min(len(rows), _MOST_GRADES))
+    return [
+        {
+            "grade": " to ".join(dict.fromkeys(number(f"{rows[at]['grade']:g}") for at in (group[0], group[-1]))),
+            **{key: sum(rows[at][key] for at in group) for key in ("count", "share")},
+        }
+        for group in groups
+    ]
+
+
+def _table(title: str, columns: dict[str, str], rows: list[dict[str, Any]], *notes: str) -> Table:
+    """``columns`` maps the rows' keys to headings."""
+    return Table(list(columns.values()), [[row[key] for key in columns] for row in rows], title, notes)
+
+
+def _agreement_tables(agreement: dict[str, Any]) -> Iterator[Table]:
+    pairs, boards = agreement["pairs"], agreement["leaderboards"]
+    columns = {"a": "First", "b": "Second", "items": "Documents", "agreement": "Same grade", "kappa": "Kappa"}
+    columns |= {"kappa_linear": "Linear weights", "kappa_quadratic": "Quadratic", "kappa_binary": "Relevant or not"}
+    yield _table("Cohen's kappa", columns, pairs)
+
+    if len(pairs) == 1 and pairs[0]["confusion"] and len(agreement["grades"]) <= _MOST_GRADES:
+        grades = [f"{grade:g}" for grade in agreement["grades"]]
+        counts: list[list[Value | Cell]] = [
+            [grade, *(Cell(count, bold=row == column) for column, count in enumerate(pairs[0]["confusion"][row]))]
+            for row, grade in enumerate(grades)
+        ]
+        note = f"Rows are the grades of {pairs[0]['a']}, and columns those of {pairs[0]['b']}."
+        yield Table(["Grade", *grades], counts, "Grade against grade", [note])
+
+    disputes = [
+        dispute | {"grades": ", ".join(f"{grade:g}" for grade in sorted(dispute["grades"].values()))}
+        for dispute in agreement["disputes"]
+    ]
+    yield _table("Most in dispute", {"query": "Query", "doc": "Document", "grades": "Grades given"}, disputes)
+
+    columns = {"a": "First", "b": "Second", "measure": "Measure", "kendall_tau": "Kendall's tau", "tau_ap": "Tau-AP"}
+    columns |= {kind: kind.capitalize() for kind in ("same", "lost", "gained", "reversed")}
+    note = "The last four count the significant differences that the second set keeps, loses, adds or reverses."
+    yield _table("Leaderboards compared", columns, [board | board["significance"] for board in boards], note)
+
+
+def _reusability_tables(reusability: dict[str, Any]) -> Iterator[Table]:
+    by, measure = reusability["by"], reusability["measures"][0]
+    groups = sorted(reusability["groups"], key=lambda group: -group["unique_relevant"])
+    columns = {"name": by.capitalize(), "unique_judged": "Judged", "unique_relevant": "Relevant"}
+    yield _table(f"Found by one {by} alone", columns, groups, f"In the top {reusability['pool_depth']:,}.")
+
+    runs = [{"name": run["name"], **run["measures"][measure]} for run in reusability["runs"]]
+    columns = {"name": "Run", "score": measure, "score_without": "Left out", "change": "Change"}
+    columns |= {"rank": "Rank", "rank_without": "Rank left out"}
+    yield _table("Each run, left out of the pool", columns, sorted(runs, key=lambda run: -abs(run["change"] or 0)))

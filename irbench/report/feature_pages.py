@@ -1,0 +1,66 @@
+"""A page for the profile of each set of features."""
+
+from dataclasses import dataclass, replace
+
+from irbench.core.errors import InputError
+from irbench.core.features import FeatureSet
+from irbench.core.notice import Notice
+from irbench.features.profile import profile_features
+from irbench.features.profile_result import Histogram
+from irbench.formats.tables import to_json
+from irbench.report.filenames import file_stems
+from irbench.report.model import Site
+from irbench.report.rendering import SiteWriter, number
+
+_MOST_LISTED = 2_000
+
+
+@dataclass(frozen=True)
+class FeaturePage:
+    label: str
+    features: FeatureSet
+    url: str
+    download: str
+
+
+def feature_pages(site: Site) -> list[FeaturePage]:
+    """The campaign's own sets, then the runs'. A blind site has none, since features may hold ids and grades."""
+    if site.disclosure.blind:
+        return []
+    sets = {features.name: features for features in site.shared_features}
+    sets |= {f"Run {one.name}": one.scored.run.features for one in site.entries if one.scored.run.features}
+    return [
+        FeaturePage(label, features, f"features/{stem}.html" if place else "features.html", f"features/{stem}.json")
+        for place, ((label, features), stem) in enumerate(zip(sets.items(), file_stems(list(sets)), strict=True))
+    ]
+
+
+def write_feature_pages(site: Site, writer: SiteWriter, pages: list[FeaturePage]) -> list[Notice]:
+    """Gives the warnings of the profiles. A set that cannot be profiled says why on its page."""
+    source = replace(site.source, queries=frozenset(site.results.queries), rules=site.results.rules)
+    warnings = []
+    for page in pages:
+        try:
+            profile = profile_features(page.features, source)
+            notices = profile.notices
+            writer.file(page.download, to_json(profile.to_json()))
+        except InputError as error:
+            profile, notices = None, (Notice("no-profile", f"there is no profile: {error.message}"),)
+        values = {"profile": profile, "notices": notices, "most": _MOST_LISTED, "bars": _bars, "brief": _brief}
+        writer.page(page.url, "features.html", page=page, pages=pages, **values)
+        warnings += [replace(one, message=f"{page.label}: {one.message}") for one in notices if one.level == "warning"]
+    return warnings
+
+
+def _bars(histogram: Histogram) -> str:
+    """A path in a box of 100 by 20. A bin that holds anything is never too low to see."""
+    width, most = 100 / max(len(histogram.counts), 10), max(histogram.counts)
+    heights = ((place, max(1.0, 20 * count / most)) for place, count in enumerate(histogram.counts) if count)
+    return "".join(f"M{place * width:.1f} 20v-{height:.1f}h{0.85 * width:.1f}V20z" for place, height in heights)
+
+
+def _brief(value: float | None) -> str:
+    """Features come in every size, so they show four digits rather than four decimals."""
+    if value is not None and 1e3 <= abs(value) < 1e7:
+        return number(round(value))
+    return number(None) if value is None else f"{value:z.4g}".replace("-", "−")
