@@ -53,12 +53,15 @@ class SourceOptions:
             source = self._from_files(with_qrels, scheduler)
             yield self._completed(source, _part(split, {}), topics, documents)
             return
-        from irbench.store.store import connect
+        from irbench.store.early import started_early
 
-        with connect(self.db, scheduler=scheduler) as store:
-            campaign = store.campaign(self.campaign)
-            source = campaign.source(self.inputs or None, judgements=self.judgements)
-            yield self._completed(source, _part(split, campaign.splits() if split else {}), topics, documents)
+        with started_early(self.db):
+            from irbench.store.store import connect
+
+            with connect(self.db, scheduler=scheduler) as store:
+                campaign = store.campaign(self.campaign)
+                source = campaign.source(self.inputs or None, judgements=self.judgements)
+                yield self._completed(source, _part(split, campaign.splits() if split else {}), topics, documents)
 
     def _from_files(self, with_qrels: bool, scheduler: str | None) -> "Source":
         from irbench.evaluation.source import Source

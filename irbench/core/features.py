@@ -66,4 +66,6 @@ class FeatureSet:
 def _same(left: FeatureValue, right: FeatureValue) -> bool:
     if isinstance(left, str | SparseVector) or isinstance(right, str | SparseVector):
         return type(left) is type(right) and bool(left == right)
-    return np.array_equal(left, right, equal_nan=True)
+    if isinstance(left, np.ndarray) or isinstance(right, np.ndarray):
+        return np.array_equal(left, right, equal_nan=True)
+    return left == right or (left != left and right != right)

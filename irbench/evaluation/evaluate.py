@@ -15,6 +15,7 @@ from irbench.core.progress import track
 from irbench.core.run import Run
 from irbench.evaluation.results import Results, ScoredRun
 from irbench.evaluation.source import as_source
+from irbench.measures.advice import measure_notices
 from irbench.measures.notation import MeasuresLike, parse_measures
 from irbench.measures.registry import Measure
 
@@ -49,7 +50,12 @@ def evaluate(
         score_run(run, judged, parsed, numbers, ties=ties) for run, judged in zip(source.runs, judged_runs, strict=True)
     )
     names = tuple(judgements.queries[number] for number in numbers.tolist())
-    notices = (*source.notices, *source.qrels.notices, *_threshold_notices(judgements, in_force.rel))
+    notices = (
+        *source.notices,
+        *source.qrels.notices,
+        *_threshold_notices(judgements, in_force.rel),
+        *measure_notices(parsed, judgements, in_force, ties),
+    )
     results = Results(in_force, names, parsed, scored, notices)
     source.keep_scores(results)
     return results

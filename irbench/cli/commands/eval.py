@@ -27,10 +27,11 @@ def command(
 
     Example: `irbench eval qrels.txt bm25.run dense.run -m nDCG@10 -m AP`
     """
-    from irbench.evaluation.evaluate import evaluate
-    from irbench.evaluation.tables import curves_table, means_table, per_query_table
-
     with source.open(split=split, scheduler=scheduler) as opened:
+        # Imported here so that a private server starts while the libraries load.
+        from irbench.evaluation.evaluate import evaluate
+        from irbench.evaluation.tables import curves_table, means_table, per_query_table
+
         results = evaluate(opened, None, measures, ties=ties, **rules.changes())
 
     def tables() -> Iterator[Table]:
