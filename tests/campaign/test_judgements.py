@@ -1,0 +1,117 @@
+import pytest
+
+from irbench.campaign.merging import merge_judgements
+from irbench.campaign.stored_judgements import import_sheets
+from irbench.formats.reading import read_qrels
+from irbench.store.store import connect
+
+VOTES = {"a": (0, 2, 2, 3), "b": (3, 1), "c": (2,)}
+SETS = [{"q": {doc: grades[n] for doc, grades in VOTES.items() if n < len(grades)}} for n in range(4)]
+
+
+@pytest.fixture
+def stored(cli, db, campaign_name, write):
+    """Runs a command on a campaign that has one run and no judgements."""
+
+    def run(*arguments):
+        return cli(*arguments, "-c", campaign_name, "--db", db)
+
+    assert run("import", write("x.run", "q Q0 a 1 2 x\nq Q0 b 2 1 x\n")).status == 0
+    return run
+
+
+def rr(stored, *options):
+    return stored("eval", "-m", "RR", *options, "--format", "json").json["runs"][0]["mean"]["RR"]
+
+
+@pytest.mark.parametrize(
+    ("method", "expected"),
+    [("majority", [2, 1, 2]), ("mean", [1.75, 2, 2]), ("median", [2, 2, 2]), ("min", [0, 1, 2]), ("max", [3, 3, 2])],
+)
+def test_merging_by_hand(method, expected):
+    assert merge_judgements(SETS, method).frame["grade"].to_list() == expected
+
+
+def test_a_repeated_line_is_one_vote_and_subtopics_merge_apart(write):
+    files = [write(f"{n}.qrels", text) for n, text in enumerate(["q 1 a 1\nq 2 a 1\n", "q 1 a 0\n"])]
+    assert merge_judgements(files, "mean").frame["grade"].to_list() == [0.5]
+    assert merge_judgements(files, "mean", subtopics=True).frame.rows() == [("q", "a", 0.5, "1"), ("q", "a", 1, "2")]
+
+
+def test_on_files(cli, write, tmp_path):
+    folder = write("in/first.qrels", "q 0 007 2\nq 0 b 0\n").parent
+    write("in/second.qrels", "q 0 007 1\n")
+    write("in/~$second.xlsx", b"\0lock")
+    assert cli("judgements", "import", folder, "--out", tmp_path / "all.csv").status == 0
+    assert read_qrels(tmp_path / "all.csv").frame["assessor"].to_list() == ["first", "second", "first"]
+    assert cli("judgements", "list", folder, "--format", "csv").out.endswith('in,3,1,"first, second"\n')
+    assert cli("judgements", "merge", tmp_path / "all.csv", "--method", "max").out.split() == [
+        "q",
+        "0",
+        "007",
+        "2",
+        "q",
+        "0",
+        "b",
+        "0",
+    ]
+    assert cli("judgements", "merge", folder, "--out", folder / "first.qrels").status == 2
+    assert cli("judgements", "import", folder).status == 2
+    outcome = cli("judgements", "export", tmp_path / "all.csv")
+    assert (outcome.status, outcome.out, "merge" in outcome.err) == (1, "", True)
+
+
+def test_versions_in_the_store(stored, write):
+    first, second = write("first.qrels", "q 0 a 1\nq 0 b 1\n"), write("second.qrels", "q 0 a 0\n")
+    assert stored("judgements", "import", first).out == "assessors@1: added, 2 judgements\n"
+    assert rr(stored) == 1
+    assert stored("judgements", "import", second).out == "assessors@2: added, 3 judgements\n"
+    assert stored("judgements", "import", second, first).out.startswith("assessors@2: unchanged")
+    assert "judgements merge" in stored("eval").err
+    assert stored("agreement", "--format", "json").json["raters"] == ["first", "second"]
+
+    assert "in use is default@1" in stored("judgements", "merge").err
+    assert (rr(stored), rr(stored, "--judgements", "assessors@1")) == (0.5, 1)
+    assert "1 earlier grade changed" in stored("judgements", "import", write("second.qrels", "q 0 a 2\n")).err
+    stored("judgements", "merge")
+    assert rr(stored) == 1
+    assert stored("judgements", "use", "assessors").status == 1
+    assert stored("judgements", "use", "default@1").status == 0
+    assert rr(stored) == 0.5
+    assert stored("judgements", "export", "default@2").out == "q 0 a 1\nq 0 b 1\n"
+
+    stored("judgements", "import", second, "--fresh")
+    assert "lacks 1 document that default@2 judges" in stored("judgements", "merge").err
+    listed = stored("judgements", "list", "--format", "json").json["sets"]
+    assert [entry["judgements"] for entry in listed] == [2, 3, 3, 1, 2, 2, 1]
+    assert [(entry["name"], entry["version"]) for entry in listed if entry["in_use"]] == [("default", 1)]
+
+
+def test_one_bad_sheet_imports_nothing(stored, write):
+    outcome = stored(
+        "judgements", "import", write("a.qrels", "q 0 a 1\n"), write("b.qrels", "q 0 a 7\n"), "--grades", "0,1"
+    )
+    assert (outcome.status, "b.qrels, line 1" in outcome.err) == (1, True)
+    assert stored("judgements", "list", "--format", "json").json["sets"] == []
+
+
+def test_a_second_round_pools_only_what_is_new(stored, write):
+    stored("judgements", "import", write("a.qrels", "q 0 a 0\n"))
+    assert stored("pool", "--depth", 2, "--format", "csv").out == "query,doc\nq,a\nq,b\n"
+    assert stored("pool", "--depth", 2, "--unjudged", "--format", "csv").out == "query,doc\nq,b\n"
+
+
+def test_two_imports_at_once_lose_nothing(db, campaign_name, write, monkeypatch):
+    with connect(db) as store:
+        ours, theirs = (store.campaign(campaign_name, create=True) for _ in range(2))
+        import_sheets(ours, write("first.qrels", "q 0 a 0\n"))
+        add_qrels = ours.add_qrels
+
+        def overtaken(*arguments):
+            monkeypatch.undo()
+            import_sheets(theirs, write("first.qrels", "q 0 a 2\nq 0 b 1\n"))
+            return add_qrels(*arguments)
+
+        monkeypatch.setattr(ours, "add_qrels", overtaken)
+        import_sheets(ours, write("second.qrels", "q 0 c 1\n"))
+        assert ours.qrels().frame.select("doc", "grade").rows() == [("a", 2), ("b", 1), ("c", 1)]
