@@ -1,20 +1,130 @@
-"""The options that say how to read files."""
+"""The options that say how to read files.
 
+One call may read files of several kinds, so an option may begin with the kind that it is for: ``qrels:``, ``run:``...
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from typing import Annotated, Any, Literal, get_args
 
-from irbench.formats.options import ReadOptions
+import typer
+
+from irbench.formats.columns import role_of
+from irbench.formats.options import Kind, Limits, ReadOptions
+
+_KINDS: tuple[Kind, ...] = get_args(Kind)
+_FORMATS_OF_ONE_KIND: dict[str, Kind] = {
+    "beir": "qrels",
+    "prels": "qrels",
+    "letor": "features",
+    "svmlight": "features",
+    "xml": "topics",
+}
+_TELLING_ROLES: dict[str, Kind] = {
+    "grade": "qrels",
+    "label": "features",
+    "score": "run",
+    "rank": "run",
+    "system": "run",
+    "title": "documents",
+    "media": "documents",
+}
+
+
+def _option(name: str, metavar: str | None, help: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=help, show_default=False, rich_help_panel="Reading files")
 
 
 @dataclass(frozen=True)
 class ReadingOptions:
+    read_columns: Annotated[
+        list[str] | None,
+        _option(
+            "--columns",
+            "[KIND:]LIST",
+            "What each column holds (query,doc,grade), or which header holds what (score=bm25). Repeat it for "
+            "another kind of file: run, qrels, topics, features, documents.",
+        ),
+    ] = None
+    read_format: Annotated[
+        list[str] | None,
+        _option("--input-format", "[KIND:]NAME", "Force a format, such as trec, msmarco, csv, jsonl or letor."),
+    ] = None
+    read_map_ids: Annotated[
+        list[str] | None,
+        _option("--map-ids", "[KIND:]OLD=NEW", "Respell the query ids of the topics, or of KIND, as in MB{n}={n}."),
+    ] = None
+    read_encoding: Annotated[
+        list[str] | None, _option("--encoding", "[KIND:]NAME", "For text that is not Unicode or Windows-1252.")
+    ] = None
+    read_decimal: Annotated[
+        Literal["point", "comma"] | None, _option("--decimal", None, "The decimal mark, where 1,234 could be either.")
+    ] = None
+    read_worksheet: Annotated[list[str] | None, _option("--worksheet", "[KIND:]NAME", "The sheet of an xlsx file.")] = (
+        None
+    )
+    read_group_file: Annotated[
+        str | None, _option("--group-file", "FILE", "The query sizes of an SVMlight file that has no qid.")
+    ] = None
+    read_limits: Annotated[
+        list[str] | None, _option("--read-limit", "NAME=N", "Change a limit on input, such as line_bytes=64M.")
+    ] = None
+
     def for_runs(self) -> ReadOptions:
-        return ReadOptions()
+        return self._for("run")
 
     def for_qrels(self) -> ReadOptions:
-        return ReadOptions()
+        return self._for("qrels")
 
     def for_topics(self) -> ReadOptions:
-        return ReadOptions()
+        return self._for("topics")
 
     def for_features(self) -> ReadOptions:
-        return ReadOptions()
+        return self._for("features")
+
+    def for_documents(self) -> ReadOptions:
+        return self._for("documents")
+
+    def for_tables(self) -> ReadOptions:
+        return self._for("table")
+
+    def _for(self, kind: Kind) -> ReadOptions:
+        return ReadOptions(
+            format=_chosen(self.read_format, kind, lambda name: [_FORMATS_OF_ONE_KIND.get(name, kind)]),
+            columns=_chosen(self.read_columns, kind, _kinds_with_columns),
+            map_ids=_chosen(self.read_map_ids, kind, lambda pattern: ["topics"]),
+            encoding=_chosen(self.read_encoding, kind, lambda name: _KINDS),
+            worksheet=_chosen(self.read_worksheet, kind, lambda name: _KINDS),
+            decimal=self.read_decimal,
+            group_file=self.read_group_file,
+            limits=reduce(Limits.changed, self.read_limits or (), Limits()),
+        )
+
+
+def _chosen(values: Sequence[str] | None, kind: Kind, kinds_of: Callable[[str], Sequence[Kind]]) -> str | None:
+    """The last value that names this kind; failing that, the last that suits it."""
+    named, suited = None, None
+    for value in values or ():
+        prefix, colon, rest = value.partition(":")
+        if colon and (prefix in _KINDS or prefix == "runs"):
+            named = rest if prefix in (kind, f"{kind}s") else named
+        elif kind in kinds_of(value):
+            suited = value
+    return suited if named is None else named
+
+
+def _kinds_with_columns(columns: str) -> Sequence[Kind]:
+    """The kinds of file that have such columns."""
+    words = [entry.partition("=")[0].strip().lower() for entry in columns.split(",")]
+    has_query = any(role_of(word, "run") == "query" for word in words)
+    has_doc = any(role_of(word, "run") == "doc" for word in words)
+    if told := next((kind for role, kind in _TELLING_ROLES.items() if role in words), None):
+        return [told] if told != "qrels" or "=" not in columns else ["qrels", "features"]
+    if any(role_of(word, "qrels") == "grade" for word in words):
+        return ["qrels"]
+    if "text" in words:
+        return ["documents"] if has_doc else ["topics"] if has_query else ["topics", "documents"]
+    if "=" in columns:
+        return ["run", "qrels", "features"] if has_query else ["run", "qrels", "features", "documents"]
+    return ["run", "features"] if has_query else ["features", "documents"]

@@ -1,56 +1,89 @@
-"""Runs, judgements and topics from paths and Python values."""
+"""Runs, judgements, topics, features and documents from files and Python values.
 
-from collections.abc import Mapping
-from pathlib import Path
+A file is a path, ``-`` for standard input, or an open file; it may be compressed, and its format is told from its
+content. ``ReadOptions`` says what the content cannot.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any
 
-import polars as pl
-
+from irbench.core.errors import InputError, IrbenchError, counted, examples
+from irbench.core.features import FeatureSet
 from irbench.core.qrels import Qrels
 from irbench.core.run import Run
-from irbench.formats.options import ReadOptions
+from irbench.core.texts import Document, Topic
+from irbench.formats.datasets import dataset_rows
+from irbench.formats.grid import Faults
+from irbench.formats.intake import is_file_like, single_input
+from irbench.formats.options import Limits, ReadOptions
+from irbench.formats.qrels import qrels_in
+from irbench.formats.run_sources import gather_runs, stem
 
-
-def _fields(path: Path, columns: dict[str, tuple[int, Any]]) -> pl.DataFrame:
-    lines = pl.read_csv(path, has_header=False, separator="\x00", quote_char=None, new_columns=["text"])
-    rows = lines.with_row_index("line", 1).filter(pl.col("text").str.contains(r"^\s*[^#\s]"))
-    cells = pl.col("text").str.extract_all(r"\S+")
-    picked = {name: cells.list.get(place).cast(kind) for name, (place, kind) in columns.items()}
-    return rows.select(**picked, line=pl.col("line").cast(pl.Int64))
-
-
-def _flat(nested: Mapping[Any, Mapping[Any, float]], value: str) -> pl.DataFrame:
-    rows = [(str(query), str(doc), float(x)) for query, docs in nested.items() for doc, x in docs.items()]
-    return pl.DataFrame(rows, schema={"query": pl.String, "doc": pl.String, value: pl.Float64}, orient="row")
-
-
-def read_qrels(source: Any, options: ReadOptions | None = None) -> Qrels:
-    if isinstance(source, Qrels):
-        return source
-    if isinstance(source, Mapping):
-        return Qrels(_flat(source, "grade"))
-    columns = {"query": (0, pl.String), "doc": (2, pl.String), "grade": (3, pl.Float64), "subtopic": (1, pl.String)}
-    return Qrels(_fields(Path(source), columns), path=str(source))
+__all__ = [
+    "Limits",
+    "ReadOptions",
+    "read_documents",
+    "read_features",
+    "read_qrels",
+    "read_run",
+    "read_runs",
+    "read_topics",
+]
 
 
 def read_run(source: Any, options: ReadOptions | None = None, *, name: str | None = None) -> Run:
-    if isinstance(source, Run):
+    """One run, from a file, a nested dict, a frame, a list of records or a ranx ``Run``.
+
+    A file is read in blocks when the run is used, so a bad line raises then.
+    """
+    runs = gather_runs(source, options or ReadOptions(), name=name)
+    if len(runs) != 1:
+        message = f"There are {counted(len(runs), 'run')} where one is needed: {examples(run.name for run in runs)}"
+        raise InputError(message, "Use read_runs, or give one of them.", path=runs[0].path if runs else None)
+    return runs[0]
+
+
+def read_runs(
+    sources: Any, options: ReadOptions | None = None, *, on_error: Callable[[IrbenchError], None] | None = None
+) -> list[Run]:
+    """The runs in one source, a list of them or a dict by name. A path may be a folder, an archive or ``NAME=PATH``.
+
+    ``on_error`` is told of each file that cannot be opened, which is then skipped.
+    """
+    return gather_runs(sources, options or ReadOptions(), on_error)
+
+
+def read_qrels(source: Any, options: ReadOptions | None = None) -> Qrels:
+    """Judgements, from a file, a nested dict, a frame, a list of records, a ranx ``Qrels`` or ``irds:DATASET``."""
+    if isinstance(source, Qrels):
         return source
-    if isinstance(source, Mapping):
-        return Run.from_frame(name or "run", _flat(source, "score"))
-    path = Path(source)
-    columns = {"query": (0, pl.String), "doc": (2, pl.String), "score": (4, pl.Float64), "rank": (3, pl.Float64)}
-    stem = Path(path.name.removesuffix(".gz")).stem
-    return Run(name or stem, lambda: [_fields(path, columns)], path=str(path))
+    options = options or ReadOptions()
+    if (rows := dataset_rows(source, "qrels")) is not None:
+        return replace(qrels_in(rows, "qrels", options, Faults()), path=source if isinstance(source, str) else None)
+    if not is_file_like(source):
+        return qrels_in(source, "qrels", options, Faults())
+    file = single_input(source, options)
+    return qrels_in(file, stem(file.name) or "qrels", options, Faults())
 
 
-def read_runs(sources: Any, options: ReadOptions | None = None) -> list[Run]:
-    if isinstance(sources, list | tuple):
-        return [run for source in sources for run in read_runs(source, options)]
-    if isinstance(sources, Mapping):
-        first = next(iter(sources.values()))
-        if not isinstance(first, Mapping) or isinstance(next(iter(first.values())), Mapping):
-            return [read_run(source, options, name=name) for name, source in sources.items()]
-    if isinstance(sources, str | Path) and Path(sources).is_dir():
-        return read_runs(sorted(Path(sources).iterdir()), options)
-    return [read_run(sources, options)]
+def read_topics(source: Any, options: ReadOptions | None = None) -> dict[str, Topic]:
+    """The queries' text by id, from a file, a dict, a frame, a list of records or ``irds:DATASET``."""
+    from irbench.formats.topics import topics_in
+
+    rows = dataset_rows(source, "queries")
+    return topics_in(source if rows is None else rows, options or ReadOptions())
+
+
+def read_features(source: Any, options: ReadOptions | None = None, *, name: str | None = None) -> FeatureSet:
+    """Feature records, from a file, a frame or a list of records. A file is read anew each time they are used."""
+    from irbench.formats.features import features_in
+
+    return features_in(source, name, options or ReadOptions())
+
+
+def read_documents(source: Any, options: ReadOptions | None = None) -> Iterable[Document]:
+    """Titles, text, metadata and media, from a file, a folder, a dict, a frame or a list of records, as a stream."""
+    from irbench.formats.documents import documents_in
+
+    return documents_in(source, options or ReadOptions())

@@ -1,0 +1,69 @@
+"""Telling a file's format from its content. The rarer readers load only when they are needed."""
+
+import re
+from typing import Any
+
+from irbench.core.errors import InputError
+from irbench.formats.grid import Grid
+from irbench.formats.intake import Input, is_file_like, is_zip, single_input
+from irbench.formats.options import Kind, ReadOptions
+from irbench.formats.sniffing import text_grid
+from irbench.formats.text import opening
+
+_PREAMBLE = r"(?:\s|(?:#|//)[^\n]*\n)*+"
+_JSON = re.compile(_PREAMBLE + r"""(?:\{\s*(?:["'}]|//|\Z)|\[\s*(?:[\[{\]]|//|\Z))""")
+_MARKUP = re.compile(r"\A\s*<[?!]|^\s*<(?:top|topics?|quer(?:y|ies)|doc|html)[\s>]|\A\s*<\w[^<>]*>\s*<", re.I | re.M)
+_LETOR = re.compile(r"^[ \t]*[-+.,\deE]+[ \t]+(?:qid:\S+|\d+:\S+)(?:\s|\Z)", re.M)
+_FAMILIES = {
+    "jsonl": "json",
+    "svmlight": "letor",
+    **{name: name for name in ("json", "letor", "xml", "parquet", "xlsx")},
+}
+
+
+def family(source: Input, kind: Kind, options: ReadOptions) -> str:
+    """One of parquet, xlsx, json, xml (SGML too), letor and text."""
+    if options.format in ("parquet", "xlsx"):
+        return options.format
+    if options.format is None and source.start.startswith(b"PAR1") and not source.start[4:8].isalnum():
+        return "parquet"
+    if options.format is None and is_zip(source):
+        return "xlsx"
+    text = opening(source, options)
+    if options.format == "trec" and kind in ("topics", "documents"):
+        return "xml"
+    if options.format is not None:
+        return _FAMILIES.get(options.format, "text")
+    if _JSON.match(text):
+        return "json"
+    if "<" in text and _MARKUP.search(text[:1000]):
+        return "xml"
+    if kind == "features" and _LETOR.search(text):
+        return "letor"
+    return "text"
+
+
+def open_grid(source: Any, kind: Kind, options: ReadOptions) -> Grid:
+    if not is_file_like(source):
+        from irbench.formats.values import value_grid
+
+        return value_grid(source, kind)
+    source = single_input(source, options)
+    found = family(source, kind, options)
+    if found == "text":
+        return text_grid(source, kind, options)
+    if found == "json":
+        from irbench.formats.json_files import json_grid
+
+        return json_grid(source, kind, options, opening(source, options))
+    if found == "parquet":
+        from irbench.formats.parquet import parquet_grid
+
+        return parquet_grid(source)
+    if found == "xlsx":
+        from irbench.formats.workbook import workbook_grid
+
+        return workbook_grid(source, kind, options)
+    what = "markup, such as topics or a web page" if found == "xml" else "learning-to-rank features"
+    remedy = "Check the order of the arguments, or force a format with --input-format."
+    raise InputError(f"This is {what}, which cannot be read as {kind}", remedy, path=source.path)

@@ -1,0 +1,98 @@
+"""What every tabular format comes down to: columns of raw cells, read in blocks, each row with its line."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+import polars as pl
+
+from irbench.core.errors import InputError
+from irbench.core.notice import Notice
+
+Record = Mapping[str, Any]
+# The columns to read, by place, and whether each should hold numbers.
+Wanted = Mapping[int, bool]
+EXAMPLES = 5
+# Where our writers keep what a format has no column for.
+METADATA_KEY = "irbench"
+METADATA_COMMENT = b"# irbench: "
+
+
+class Faults:
+    """Where readers report bad rows, which they then drop. This one raises the first."""
+
+    def report(self, code: str, count: int, errors: Iterable[InputError]) -> None:
+        raise next(iter(errors))
+
+
+@dataclass
+class CollectedFaults(Faults):
+    """Counts bad rows by kind, and keeps the first few of each."""
+
+    counts: dict[str, int] = field(default_factory=dict)
+    first: dict[str, list[InputError]] = field(default_factory=dict)
+
+    def report(self, code: str, count: int, errors: Iterable[InputError]) -> None:
+        self.counts[code] = self.counts.get(code, 0) + count
+        kept = [*self.first.get(code, []), *islice(errors, EXAMPLES)]
+        self.first[code] = sorted(kept, key=lambda error: error.line or 0)[:EXAMPLES]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Grid:
+    """``read`` gives frames with ``line`` and at least the wanted columns, named by place: ``"0"``, ``"1"``...
+
+    ``names`` is None where there is no header, and ``sample`` then holds the first rows. Without ``has_lines``,
+    ``line`` counts rows, and ``locate`` may find a row's line. ``records`` gives the rows of formats whose cells have
+    types of their own. ``unnamed_value`` says that the last column could be a score or a grade.
+    """
+
+    path: str | None
+    format: str
+    width: int
+    read: Callable[[Wanted, Faults], Iterator[pl.DataFrame]]
+    names: Sequence[str] | None = None
+    sample: Sequence[Sequence[str]] = ()
+    first_line: int | None = None
+    separator: str | None = None
+    has_lines: bool = True
+    locate: Callable[[int], int | None] | None = None
+    records: Callable[[], Iterator[tuple[int, Record]]] | None = None
+    unnamed_value: bool = False
+    notices: tuple[Notice, ...] = ()
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+
+    def error(self, message: str, remedy: str, line: int | None = None, field: str | None = None) -> InputError:
+        if line is not None and not self.has_lines:
+            row, line = line, self.locate(line) if self.locate else None
+            if line is None and not self.unnamed_value:
+                message = f"Row {row}: {message}"
+        return InputError(message, remedy, path=self.path, line=line, field=field)
+
+
+def empty(path: str | None) -> InputError:
+    what = "The file is empty: it has no data" if path else "The data is empty"
+    return InputError(what, "Give at least one row.", path=path)
+
+
+def metadata_of(written: Any) -> dict[str, Any]:
+    """What is known and sound in a writer's note, given as JSON or as its value."""
+    try:
+        note = json.loads(written) if isinstance(written, str) else written
+    except (ValueError, RecursionError):
+        return {}
+    if not isinstance(note, dict):
+        return {}
+    trained_on = note.get("trained_on")
+    return {
+        **({"trained_on": list(map(str, trained_on))} if isinstance(trained_on, list) else {}),
+        **({"sparse": True} if note.get("sparse") is True else {}),
+    }
+
+
+def quoted(value: object) -> str:
+    """A cell for a message, cut short."""
+    text = str(value)
+    return repr(text if len(text) <= 60 else text[:57] + "...")

@@ -1,0 +1,190 @@
+"""JSON and JSON Lines files as grids."""
+
+import json
+import re
+from collections.abc import ItemsView, Iterator, KeysView, ValuesView
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import orjson
+
+from irbench.core.errors import InputError
+from irbench.formats.columns import folded, is_header, role_of
+from irbench.formats.grid import Faults, Grid, Record, quoted
+from irbench.formats.intake import Input
+from irbench.formats.options import Kind, ReadOptions
+from irbench.formats.text import numbered_lines, whole_text
+from irbench.formats.values import is_scalar, nested_grid, records_grid, tuple_grid
+
+_STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?')
+_BETWEEN = re.compile(r"(?:\s|,|(?://|#)[^\n]*)*+")
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b"[]{}\n"))
+_WRAPPERS = ("data", "records", "rows", "run", "results", "qrels", "topics", "queries", "questions", "documents")
+
+
+class _Repeats(dict[str, Any]):
+    """An object in which a key comes twice. Going through it gives both, so that the rules on repeats apply."""
+
+    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
+        super().__init__(pairs)
+        self._pairs = pairs
+
+    def items(self) -> ItemsView[str, Any]:  # type: ignore[override]
+        return self._pairs  # type: ignore[return-value]
+
+    def keys(self) -> KeysView[str]:  # type: ignore[override]
+        return [key for key, _ in self._pairs]  # type: ignore[return-value]
+
+    def values(self) -> ValuesView[Any]:  # type: ignore[override]
+        return [value for _, value in self._pairs]  # type: ignore[return-value]
+
+
+def _as_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    return found if len(found) == len(pairs) else _Repeats(pairs)
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_as_object)
+
+
+def json_grid(source: Input, kind: Kind, options: ReadOptions, opening: str) -> Grid:
+    if options.format == "jsonl" or (options.format is None and _is_by_line(opening, kind, options)):
+        return records_grid(partial(_line_records, source, options), kind, source.path, "jsonl")
+    text = whole_text(source, options)
+    _check_nesting(text, source.path, 1, options)
+    start = _skip(text, 0)
+    if text.startswith("[", start):
+        return _listed_grid(list(_values(text, start + 1, source.path, closed_by="]")), source.path, kind)
+    found = list(_values(text, start, source.path))
+    if len(found) != 1 or not isinstance(found[0][1], dict) or _is_record(found[0][1], kind, options):
+        return _listed_grid(found, source.path, kind)
+    nested = found[0][1]
+    for key, inner in nested.items():
+        is_wrapped = folded(key) in _WRAPPERS and all(is_scalar(other) or other is inner for other in nested.values())
+        if is_wrapped and isinstance(inner, list) and inner and isinstance(inner[0], dict):
+            return replace(_listed_grid(list(enumerate(inner, 1)), source.path, kind), has_lines=False)
+    grid = nested_grid(nested, kind, source.path)
+    return replace(grid, format="json", locate=lambda row: _locate(grid, row, whole_text(source, options)))
+
+
+def _is_by_line(opening: str, kind: Kind, options: ReadOptions) -> bool:
+    """A first line that opens a record and, if it ends in sight, closes it."""
+    first, newline, _ = opening[_skip(opening, 0) :].partition("\n")
+    if not first.startswith("{") or (newline and not first.rstrip().endswith("}")):
+        return False
+    if newline and opening[_skip(opening, 0) + len(first) :].lstrip().startswith("{"):
+        return not re.match(r'\{\s*"[^"]*"\s*:\s*[{\[]', first) or _names_a_field(first, kind, options)
+    return not newline and _names_a_field(first, kind, options)
+
+
+def _names_a_field(line: str, kind: Kind, options: ReadOptions) -> bool:
+    keys = re.findall(r'"([^"\\]{1,40})"\s*:', line)[:8]
+    named = {"features", "metadata", *options.column_names.values()}
+    return (
+        kind == "table"
+        or (len(keys) > 0 and (keys[0] in named or role_of(keys[0], kind) is not None))
+        or (kind in ("run", "qrels") and any(role_of(key, kind) == "query" for key in keys))
+    )
+
+
+def _is_record(value: dict[str, Any], kind: Kind, options: ReadOptions) -> bool:
+    scalars = [key for key, cell in value.items() if is_scalar(cell)]
+    if kind in ("run", "qrels"):
+        return any(role_of(key, kind) == "query" or key in options.column_names.values() for key in scalars)
+    return bool(scalars) and (kind == "table" or is_header(value, kind, options))
+
+
+def _listed_grid(values: list[tuple[int, Any]], path: str, kind: Kind) -> Grid:
+    if values and isinstance(values[0][1], list):
+        return tuple_grid([value for _, value in values], kind, path)
+    for line, value in values:
+        if not isinstance(value, dict):
+            raise _no_record(value, path, line)
+    is_nested = kind in ("run", "qrels") and all(
+        isinstance(cell, dict | list) and not role_of(key, kind) for _, value in values for key, cell in value.items()
+    )
+    if is_nested:  # One {"query": {"doc": score}} after another.
+        return nested_grid(_Repeats([pair for _, value in values for pair in value.items()]), kind, path)
+    return records_grid(lambda faults: iter(values), kind, path, "json")
+
+
+def _line_records(source: Input, options: ReadOptions, faults: Faults) -> Iterator[tuple[int, Record]]:
+    nesting = options.limits.nesting
+    for line, text in numbered_lines(source, options, limit="record_bytes"):
+        if len(text) > nesting and text.count("[") + text.count("{") > nesting:
+            _check_nesting(text, source.path, line, options)
+        try:
+            value = orjson.loads(text)
+        except orjson.JSONDecodeError:
+            # Python's own parser knows NaN and Infinity, and says better what is wrong.
+            try:
+                found = [value for _, value in _values(text, 0, source.path, first_line=line)]
+            except InputError as error:
+                faults.report("bad-json", 1, [error])
+                continue
+        else:
+            if type(value) is dict:
+                yield line, value
+                continue
+            found = [value]
+        for value in found:
+            if isinstance(value, dict):
+                yield line, value
+            else:
+                faults.report("bad-json", 1, [_no_record(value, source.path, line)])
+
+
+def _values(text: str, place: int, path: str, *, closed_by: str = "", first_line: int = 1) -> Iterator[tuple[int, Any]]:
+    """The values that follow one another from ``place``, each with the line on which it begins."""
+    line, counted_to = first_line, 0
+    remedy = "Mend the JSON there, or write the file again."
+    while (place := _skip(text, place)) < len(text):
+        line, counted_to = line + text.count("\n", counted_to, place), place
+        if text[place] == closed_by:
+            closed_by, place = "", place + 1
+            continue
+        try:
+            value, place = _DECODER.raw_decode(text, place)
+        except json.JSONDecodeError as error:
+            message = f"The JSON is broken at column {error.colno}: {error.msg.removesuffix(' at').lower()}"
+            raise InputError(message, remedy, path=path, line=first_line + error.lineno - 1) from None
+        except (ValueError, RecursionError):
+            raise InputError(
+                "The JSON has too long a number or too deep a value", remedy, path=path, line=line
+            ) from None
+        yield line, value
+    if closed_by:
+        raise InputError("The JSON list is never closed: the file is truncated", remedy, path=path, line=line)
+
+
+def _skip(text: str, place: int) -> int:
+    between = _BETWEEN.match(text, place)
+    return between.end() if between else place
+
+
+def _check_nesting(text: str, path: str, first_line: int, options: ReadOptions) -> None:
+    marks = np.frombuffer(_STRING.sub("", text).encode().translate(None, _NOT_STRUCTURE), np.uint8)
+    steps = np.isin(marks, (91, 123)).astype(np.int8) - np.isin(marks, (93, 125))
+    too_deep = np.cumsum(steps, dtype=np.int32) > options.limits.nesting
+    if too_deep.any():
+        line = first_line + int(np.count_nonzero(marks[: too_deep.argmax()] == 10))
+        raise options.limits.exceeded("nesting", "The JSON is nested deeper than", path, line)
+
+
+def _no_record(value: Any, path: str, line: int) -> InputError:
+    return InputError(f"{quoted(value)} is not a record", "Write each record as a JSON object.", path=path, line=line)
+
+
+def _locate(grid: Grid, row: int, text: str) -> int | None:
+    """The line of a row of nested JSON, found by its keys."""
+    record = next(islice(grid.records(), row - 1, None))[1] if grid.records else {}
+    place = 0
+    for key in [record[name] for name in ("system", "query", "doc") if name in record] or [*record.values()][:1]:
+        spellings = "|".join(re.escape(json.dumps(key, ensure_ascii=escaped)) for escaped in (True, False))
+        if not (match := re.compile(f"(?:{spellings})\\s*:").search(text, place)):
+            return None
+        place = match.end()
+    return text.count("\n", 0, place) + 1

@@ -1,0 +1,96 @@
+"""The rows of a grid as Python records, for the kinds of file that are mostly text."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from irbench.core.errors import InputError
+from irbench.formats.columns import USUAL_NAMES, Layout, folded, is_header
+from irbench.formats.grid import Faults, Grid, quoted
+from irbench.formats.intake import Input
+from irbench.formats.options import Kind, ReadOptions
+from irbench.formats.sniffing import TITLE_LINES, first_lines
+from irbench.formats.text import numbered_lines
+
+# A line's number, what it has in each role, and its other fields.
+Fields = tuple[int | None, dict[str, Any], dict[str, Any]]
+
+_ID_AND_TEXT = {
+    "\t": re.compile(r"([^\t]+?) *\t\s*(.*)"),
+    ":": re.compile(r"([^\s:]+) *:\s*(.*)"),
+    "|": re.compile(r"([^\s|]+) *\|\s*(.*)"),
+    ";": re.compile(r"([^\s;]+);\s*(.*)"),
+    ",": re.compile(r"([^\s,]+),\s*(.*)"),
+    " ": re.compile(r"(\S+)\s+(.*)"),
+}
+
+
+def grid_fields(grid: Grid, layout: Layout) -> Iterator[Fields]:
+    if grid.records is None:
+        places = [*layout.roles.values(), *layout.extras.values()]
+        for block in grid.read(dict.fromkeys(places, False), Faults()):
+            for line, *cells in block.select("line", *map(str, places)).iter_rows():
+                others = zip(layout.extras, cells[len(layout.roles) :], strict=True)
+                roles = dict(zip(layout.roles, cells, strict=False))
+                yield line, roles, {name: cell for name, cell in others if cell is not None}
+        return
+    keys = {role: (grid.names or ())[place] for role, place in layout.roles.items()}
+    for line, record in grid.records():
+        rest = {str(key): _plain(cell) for key, cell in record.items() if key not in keys.values() and cell is not None}
+        yield line if grid.has_lines else None, {role: record.get(key) for role, key in keys.items()}, rest
+
+
+def has_header(source: Input, kind: Kind, options: ReadOptions) -> bool:
+    """Whether one of the first lines is made of column names, as opposed to an id and a text."""
+    if options.columns is not None:
+        return True
+    usual = {name for names in USUAL_NAMES[kind].values() for name in names}
+    for _, text in first_lines(source, options, "record_bytes")[:TITLE_LINES]:
+        for separator in "\t;,|":
+            cells = [cell.strip(' "') for cell in text[:5000].split(separator)]
+            if len(cells) > 1 and is_header(cells, kind, options) and any(folded(cell) in usual for cell in cells[:3]):
+                return True
+    return False
+
+
+def id_and_text(source: Input, kind: Kind, options: ReadOptions, id_role: str) -> Iterator[Fields]:
+    """Lines of an id and a text. The separator is the first that nearly every line has right after its id."""
+    sample = [text.strip(" ") for _, text in first_lines(source, options, "record_bytes") if not _is_remark(text)]
+    fitting = {mark: sum(bool(shape.match(text)) for text in sample) for mark, shape in _ID_AND_TEXT.items()}
+    separator = next((mark for mark, fits in fitting.items() if fits > len(sample) * 2 // 3), "\t")
+    has_begun = False
+    for line, text in numbered_lines(source, options, limit="record_bytes"):
+        if not text.strip(" \t,;") or _is_remark(text):
+            continue
+        if not (match := _ID_AND_TEXT[separator].match(text.strip(" "))):
+            if not has_begun and line <= TITLE_LINES and 2 * fitting[separator] > len(sample):
+                continue  # A title.
+            remedy = f"Write each of the {kind} on one line: its id, a tab, and its text."
+            raise InputError(f"The line is not an id and a text: {quoted(text)}", remedy, path=source.path, line=line)
+        has_begun = True
+        yield line, {id_role: _unquoted(match[1]), "text": _unquoted(match[2].strip(), separator)}, {}
+
+
+def _is_remark(text: str) -> bool:
+    return text.startswith("#") and "\t" not in text
+
+
+def _unquoted(cell: str, separator: str = ",") -> str:
+    """A query may be a phrase in quotes, so they come off only where a CSV writer would have put them."""
+    if len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in cell[1:-1].replace('""', ""):
+        inner = cell[1:-1]
+        if separator in ",;" or '""' in inner:
+            return inner.replace('""', '"')
+    return cell
+
+
+def _plain(cell: Any) -> Any:
+    if hasattr(cell, "_asdict"):
+        cell = cell._asdict()
+    if isinstance(cell, dict):
+        return {str(key): _plain(inner) for key, inner in cell.items()}
+    if isinstance(cell, list | tuple):
+        return [_plain(inner) for inner in cell]
+    if hasattr(cell, "tolist"):
+        return cell.tolist()
+    return cell if cell is None or isinstance(cell, str | int | float) else str(cell)

@@ -1,0 +1,261 @@
+"""Telling from a text file's first lines how its cells are separated, and where its header and its data begin."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from irbench.core.errors import InputError
+from irbench.core.notice import Notice
+from irbench.formats.columns import is_header
+from irbench.formats.grid import METADATA_COMMENT, Grid, empty, metadata_of, quoted
+from irbench.formats.intake import Input
+from irbench.formats.options import Kind, ReadOptions
+from irbench.formats.splitting import Dialect, Row, allow_long_cells, split_blocks
+from irbench.formats.text import text_blocks
+
+SAMPLE_LINES = 60
+TITLE_LINES = 12
+TREC_WIDTH = {"run": 6, "qrels": 4}
+_SEPARATORS = ("\t", ";", ",", "|")
+_FORCED = {"csv": (";", ","), "tsv": ("\t",), "beir": ("\t",)}
+_NUMBER = re.compile(r"[-+−]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.I)
+_FIELD = re.compile(r"[^ \t]+")
+
+Line = tuple[int, str]
+
+
+@dataclass(frozen=True)
+class Start:
+    """The header, if any, and the first rows of data."""
+
+    names: list[str] | None
+    rows: Sequence[Row]
+    width: int
+    first_line: int
+    titles: Sequence[Row] = ()
+
+
+def is_number(cell: str) -> bool:
+    return len(cell) < 400 and _NUMBER.fullmatch(cell) is not None
+
+
+def text_grid(source: Input, kind: Kind, options: ReadOptions) -> Grid:
+    limit = "line_bytes" if kind in TREC_WIDTH else "record_bytes"
+    allow_long_cells(getattr(options.limits, limit))
+    lines = first_lines(source, options, limit)
+    separators: Sequence[str] = _FORCED.get(options.format or "", _SEPARATORS)
+    if lines and (hint := re.fullmatch(r'"?sep=([ -~\t])"?[,;]*', lines[0][1], re.I)) and hint[1] != '"':
+        lines, separators = lines[1:], hint[1]
+    if not any(_is_content(text) for _, text in lines):
+        raise empty(source.path)
+    metadata = metadata_of(lines[0][1].removeprefix(METADATA_COMMENT.decode())) if lines[0][1][0] == "#" else {}
+    separator, start = _find_header(lines, separators, kind, options) or (None, None)
+    if start is None:
+        lines = [line for line in lines if _is_content(line[1]) or kind not in TREC_WIDTH]
+        separator = _separator(lines, separators, kind, options)
+        start = start_of(list(_rows(lines, separator)), kind, options, source.path)
+        if separator == "\t" and start.names is None and kind in TREC_WIDTH and not _all_quoted(lines, start):
+            separator = None
+        elif separator is None and _all_quoted(lines, start):
+            separator, start = " ", start_of(list(_rows(lines, " ")), kind, options, source.path)
+    has_header = start.names is not None
+    dialect = Dialect(source.path, separator, start.width, start.first_line, getattr(options.limits, limit), has_header)
+    return Grid(
+        path=source.path,
+        format="text" if separator in (None, " ") else "tsv" if separator == "\t" else "csv",
+        width=start.width,
+        read=lambda wanted, faults: split_blocks(text_blocks(source, options, limit=limit), dialect, wanted, faults),
+        names=start.names,
+        sample=[cells for _, cells in start.rows if len(cells) == start.width],
+        first_line=start.first_line,
+        separator=separator,
+        metadata=metadata,
+        notices=title_notices(start, source.path),
+    )
+
+
+def header_among(rows: Sequence[Row], kind: Kind, options: ReadOptions) -> Start | None:
+    """The first row that names the columns which this kind of file needs."""
+    for place, (line, cells) in enumerate(rows[:TITLE_LINES]):
+        if not is_header(cells, kind, options) or cells[0].startswith("# "):
+            continue
+        below = [_filled_width(row) for _, row in rows[place + 1 :]]
+        is_prose = len(below) > 0 and _filled_width(cells) > max(len(row) for _, row in rows[place + 1 :])
+        is_caption = kind not in TREC_WIDTH and len(below) > 0 and _filled_width(cells) < min(below) - 1
+        is_data = kind in TREC_WIDTH and len(cells) <= 6 and any(map(is_number, cells))
+        if not (is_prose or is_caption or is_data):
+            return _headed(rows, place, line)
+    return None
+
+
+def start_of(rows: Sequence[Row], kind: Kind, options: ReadOptions, path: str) -> Start:
+    """Where the data begins, when no row has names that we know."""
+    if not rows:
+        raise empty(path)
+    if kind not in TREC_WIDTH and not options.column_order:
+        filled = _commonest(sum(map(bool, cells)) for _, cells in rows)
+        width = _commonest(len(cells) for _, cells in rows)
+        for place, (line, cells) in enumerate(rows):
+            is_remark = cells[0].startswith("#") and len(cells) != width
+            if sum(map(bool, cells)) + (not cells[0] and filled > 2) >= filled and not is_remark:
+                return _headed(rows, place, line)
+        return _headed(rows, 0, rows[0][0])
+    width = len(options.column_order) or _commonest((_filled_width(row) for _, row in rows), TREC_WIDTH.get(kind))
+    rows = [(line, cells[: max(width, _filled_width(cells))]) for line, cells in rows]
+    place = 0
+    while place < min(TITLE_LINES, len(rows) - 1) and _is_title(rows[place][1], rows[place + 1 :], width):
+        place += 1
+    if place and not any(len(cells) == width and any(map(is_number, cells)) for _, cells in rows[place:]):
+        place = 0
+    if place and len(rows[place - 1][1]) == width != TREC_WIDTH.get(kind) and not options.column_order:
+        # A header whose names we do not know: the user must say which is which.
+        return _headed(rows, place - 1, rows[place - 1][0])
+    return Start(None, rows[place:], width, rows[place][0], rows[:place])
+
+
+def title_notices(start: Start, path: str) -> tuple[Notice, ...]:
+    if not start.titles:
+        return ()
+    line, cells = start.titles[0]
+    more = f" and {len(start.titles) - 1} more" if len(start.titles) > 1 else ""
+    message = f"{path}: line {line}{more} skipped as a title: {quoted(' '.join(cells).strip())}"
+    return (Notice("skipped-title", message, "note"),)
+
+
+def _headed(rows: Sequence[Row], place: int, line: int) -> Start:
+    cells = rows[place][1]
+    names = [" ".join(name.split()) for name in cells[: _filled_width(cells)]]
+    return Start(names, rows[place + 1 :], len(names), line + 1 + sum(name.count("\n") for name in cells))
+
+
+def first_lines(source: Input, options: ReadOptions, limit: str) -> list[Line]:
+    blocks = text_blocks(source, options, limit=limit, size=2**13)
+    lines = (line for block in blocks if not block.data.isspace() for line in block.numbered() if line[1].strip())
+    found: list[Line] = []
+    content = size = 0
+    try:
+        for line in lines:
+            is_content = _is_content(line[1])
+            if is_content or len(found) < SAMPLE_LINES:
+                found.append(line)
+            content, size = content + is_content, size + len(line[1])
+            if content >= SAMPLE_LINES or (content >= TITLE_LINES and size > 2**20):
+                break
+    except InputError:
+        if content < TITLE_LINES:
+            raise  # Otherwise reading comes upon it in its turn.
+    return found
+
+
+def _is_content(text: str) -> bool:
+    return not text.lstrip(" \t").startswith("#") and bool(text.strip(" \t,;"))
+
+
+def _rows(lines: Sequence[Line], separator: str | None, *, quotes: bool = True) -> Iterator[Row]:
+    if separator is None:
+        yield from ((number, _FIELD.findall(text)) for number, text in lines)
+        return
+    quoting = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
+    if separator == "\t" and len({text.count("\t") for _, text in lines}) == 1:
+        # As in reading: with all the tabs in place, no quote reaches past its cell.
+        split = ((number, [cell.strip() for cell in text.split("\t")]) for number, text in lines)
+        yield from ((number, [re.sub(r'^"(.*)"$', r"\1", cell) for cell in cells]) for number, cells in split)
+        return
+    texts = (text + "\n" for _, text in lines)
+    reader = csv.reader(texts, delimiter=separator, skipinitialspace=True, quoting=quoting)
+    try:
+        while (place := reader.line_num) < len(lines):
+            if any(cells := [cell.strip() for cell in next(reader)]):
+                yield lines[place][0], cells
+    except csv.Error:
+        return
+
+
+def _find_header(
+    lines: Sequence[Line], separators: Sequence[str], kind: Kind, options: ReadOptions
+) -> tuple[str | None, Start] | None:
+    if options.format in ("trec", "msmarco", "prels"):
+        return None
+    head = lines[: 2 * TITLE_LINES]
+    text = "".join(text for _, text in head)
+    candidates: list[str | None] = [separator for separator in separators if separator in text]
+    if separators == _SEPARATORS and kind != "topics":
+        candidates.append(None)
+    for separator in candidates:
+        content = [line for line in head if separator or _is_content(line[1])]
+        if not any(is_header(cells, kind, options) for _, cells in islice(_rows(content, separator), TITLE_LINES)):
+            continue
+        if separator is None and '" "' in text:
+            separator = " "
+        rows = list(_rows([line for line in lines if separator or _is_content(line[1])], separator))
+        start = header_among(rows, kind, options)
+        # Words in a title can pass for names, but then the rows below do not match them.
+        if start and (separator or not start.rows or _commonest(len(row) for _, row in start.rows) == start.width):
+            return separator, start
+    return None
+
+
+def _separator(lines: Sequence[Line], separators: Sequence[str], kind: Kind, options: ReadOptions) -> str | None:
+    text = "".join(text for _, text in lines)
+    expected = len(options.column_order) or TREC_WIDTH.get(kind)
+    widths = {
+        separator: _commonest((len(cells) for _, cells in _rows(lines, separator)), expected)
+        for separator in separators
+        if separator in text
+    }
+    widths = {separator: width for separator, width in widths.items() if width > 1}
+    if separators != _SEPARATORS:
+        return next(iter(widths), separators[-1])
+    if expected is None:
+        rows = {separator: [len(cells) for _, cells in _rows(lines, separator)] for separator in widths}
+        return max(widths, key=lambda mark: round(rows[mark].count(widths[mark]) / len(rows[mark]), 1), default=",")
+    if not widths:
+        return None
+    if widths.get("\t") == expected:
+        return "\t"
+    fields = [cells for _, cells in _rows(lines, None)]
+    width = _commonest(map(len, fields), expected)
+    seconds = [cells[1] for cells in fields if len(cells) == width > 1]
+    if width == expected and seconds and (is_number(seconds[-1]) or seconds[-1].upper() == "Q0"):
+        return None
+    fitting = (mark for mark, count in widths.items() if mark == "\t" or count > 2 or width == 1 or count == expected)
+    return None if options.format == "trec" and "\t" not in widths else next(fitting, None)
+
+
+def _all_quoted(lines: Sequence[Line], start: Start) -> bool:
+    """Whether the writer put quotes around text, as R and spreadsheets do, so that they are no part of the ids."""
+    data = [text for number, text in lines if number >= start.first_line]
+    return all(re.search(r'(?:^|[ \t])"[^"]+"(?:[ \t]|$)', text) for text in data) and bool(data)
+
+
+def _is_title(cells: Sequence[str], below: Sequence[Row], width: int) -> bool:
+    """A damaged first row must not pass for a title, so a title shares nothing with the data."""
+    data = [row for _, row in below if len(row) == width]
+    data = data[len(data) // 2 :] if len(data) > 2 * TITLE_LINES else data
+    numeric = [place for place in range(width) if 2 * sum(is_number(row[place]) for row in data) > len(data)]
+    if not numeric or any(cell == row[place] for row in data for place, cell in enumerate(cells[: min(width, 2)])):
+        return False
+    if cells[0].isdigit() and 0 in numeric and all(is_number(cell) or cell == "Q0" for cell in cells[1:2]):
+        return False
+    if len(cells) != width:
+        return not (len(cells) > 1 and _shape(cells[0]) == _shape(data[-1][0]) and re.search(r"\d", cells[0]))
+    unfit = [place for place in numeric if not is_number(cells[place])]
+    # A title may end in a year, but has a word where TREC's second column has a constant.
+    has_word = width > 3 and cells[1].isalpha() and len(data) > 1 and {row[1] for row in data} <= {"0", "Q0"}
+    return has_word or (unfit == numeric and _shape(cells[0]) != _shape(data[-1][0]))
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"\d+", "0", cell)
+
+
+def _filled_width(cells: Sequence[str]) -> int:
+    return next((place for place in range(len(cells), 0, -1) if cells[place - 1]), 0)
+
+
+def _commonest(widths: Iterable[int], preferred: int | None = None) -> int:
+    counts = Counter(widths)
+    return max(counts, key=lambda width: (counts[width], width == preferred, width), default=0)

@@ -1,0 +1,205 @@
+"""Cutting lines into cells. Each block takes the fastest way that suits it; all give the same cells and lines."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+import polars as pl
+
+from irbench.core.errors import InputError, counted
+from irbench.formats.grid import Faults, Wanted, quoted
+from irbench.formats.regular import parse_regular
+from irbench.formats.text import TextBlock
+
+Row = tuple[int, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """``separator`` None is any run of spaces and tabs, where quotes are ordinary characters."""
+
+    path: str
+    separator: str | None
+    width: int
+    first_line: int
+    longest_cell: int
+    has_header: bool = False
+
+
+def split_blocks(
+    blocks: Iterable[TextBlock], dialect: Dialect, wanted: Wanted, faults: Faults
+) -> Iterator[pl.DataFrame]:
+    numeric = [place for place, is_number in wanted.items() if is_number]
+    rest = _from_line(blocks, dialect.first_line)
+    for block in rest:
+        if dialect.separator is None:
+            yield _split_at_whitespace(block, dialect, numeric, faults)
+        elif (frame := _split_unquoted(block, dialect, dialect.separator, numeric)) is not None:
+            yield frame
+        else:
+            yield frame_of_rows(_csv_rows(block, rest, dialect, faults), dialect, faults)
+
+
+def frame_of_rows(rows: Iterable[Row], dialect: Dialect, faults: Faults) -> pl.DataFrame:
+    """Rows of text cells as a frame, less the empty ones and the comments."""
+    width = dialect.width
+    lines, kept, ragged = [], [], []
+    for line, cells in rows:
+        fits = len(cells) == width or (len(cells) > width and not "".join(cells[width:]).strip())
+        if cells and cells[0].startswith("#") and not (fits and dialect.has_header):
+            continue
+        if fits:
+            lines.append(line)
+            kept.append(cells[:width])
+        elif "".join(cells).strip():
+            ragged.append((line, len(cells), (dialect.separator or " ").join(cells)))
+    if ragged:
+        faults.report("ragged-lines", len(ragged), (_ragged(dialect, *row) for row in ragged))
+    columns = zip(*kept, strict=True) if kept else [()] * width
+    series = [pl.Series(str(place), cells, pl.String) for place, cells in enumerate(columns)]
+    return _trimmed(pl.DataFrame([*series, pl.Series("line", lines, pl.Int64)]))
+
+
+def allow_long_cells(length: int) -> None:
+    csv.field_size_limit(max(csv.field_size_limit(), min(length, 2**31 - 1)))
+
+
+def _from_line(blocks: Iterable[TextBlock], first: int) -> Iterator[TextBlock]:
+    for block in blocks:
+        skipped = first - block.first_line
+        if skipped <= 0:
+            yield block
+        elif skipped < block.lines:
+            yield TextBlock(block.data.split(b"\n", skipped)[-1], first, block.lines - skipped)
+
+
+def _split_at_whitespace(block: TextBlock, dialect: Dialect, numeric: list[int], faults: Faults) -> pl.DataFrame:
+    has_tabs = b"\t" in block.data
+    frame = None
+    if not (has_tabs and b" " in block.data):
+        frame = parse_regular(block, "\t" if has_tabs else " ", dialect.width, numeric)
+    if frame is not None and not _has_comments(block, frame):
+        return frame
+    squeezed = block._replace(data=_squeezed(block.data))
+    frame = parse_regular(squeezed, " ", dialect.width, numeric)
+    if frame is not None and not _has_comments(block, frame):
+        return frame
+    return _split_tolerantly(block, squeezed, dialect, faults)
+
+
+def _has_comments(block: TextBlock, frame: pl.DataFrame) -> bool:
+    first = frame.to_series()
+    return b"#" in block.data and first.dtype == pl.String and bool(first.str.starts_with("#").any())
+
+
+def _squeezed(data: bytes) -> bytes:
+    """The same lines with one space between fields and none around them."""
+    codes = np.frombuffer(data.replace(b"\t", b" "), np.uint8)
+    is_space = codes == 32
+    is_gap = is_space | (codes == 10)
+    keep = np.ones(len(codes), dtype=bool)
+    np.logical_not(is_space[:-1] & is_gap[1:], out=keep[:-1])
+    # polars filters bytes about twice as fast as numpy.
+    codes = pl.Series(codes).filter(pl.Series(keep)).to_numpy()
+    indented = np.flatnonzero((codes[:-1] == 10) & (codes[1:] == 32))
+    return (np.delete(codes, indented + 1) if len(indented) else codes).tobytes().removeprefix(b" ")
+
+
+def _lines(block: TextBlock) -> pl.Series:
+    return pl.Series([block.data.decode()]).str.split("\n")[0].head(block.lines)  # type: ignore[no-any-return]
+
+
+def _split_tolerantly(block: TextBlock, squeezed: TextBlock, dialect: Dialect, faults: Faults) -> pl.DataFrame:
+    text, cells, width = pl.col("text"), pl.col("cells"), dialect.width
+    rows = (
+        pl.DataFrame({"text": _lines(squeezed), "line": np.arange(block.lines) + block.first_line})
+        .filter(text != "", ~text.str.starts_with("#"))
+        .with_columns(cells=text.str.split(" "))
+    )
+    fits = cells.list.len() == width
+    if b"\t" in block.data and not rows.select(fits.all()).item():
+        # Between tabs, a cell may hold spaces or nothing.
+        by_tab = _lines(block).gather(rows["line"] - block.first_line).str.split("\t")
+        trimmed = by_tab.list.eval(pl.element().str.strip_chars(" ").replace("", None))
+        rows = rows.with_columns(cells=pl.when(~fits & (trimmed.list.len() == width)).then(trimmed).otherwise(cells))
+    ragged = rows.filter(~fits).select("line", cells.list.len(), "text")
+    if ragged.height:
+        faults.report("ragged-lines", ragged.height, (_ragged(dialect, *row) for row in ragged.iter_rows()))
+        rows = rows.filter(fits)
+    return rows.select(*(cells.list.get(place).alias(str(place)) for place in range(width)), "line")
+
+
+def _split_unquoted(block: TextBlock, dialect: Dialect, separator: str, numeric: list[int]) -> pl.DataFrame | None:
+    has_quotes = b'"' in block.data
+    if has_quotes and _quotes_are_idle(block, separator):
+        block, has_quotes = block._replace(data=block.data.translate(None, b'"')), False
+    if has_quotes and separator != "\t":
+        return None
+    frame = parse_regular(block, separator, dialect.width, numeric, allow_empty=separator != " ")
+    if frame is None or (not dialect.has_header and _has_comments(block, frame)):
+        return None
+    if has_quotes:
+        # Many writers of TSV never quote, so with all its tabs in place only a wholly quoted cell counts as quoted.
+        cell = pl.col(pl.String)
+        inner = cell.str.strip_prefix('"').str.strip_suffix('"').str.replace_all('""', '"', literal=True)
+        frame = frame.with_columns(pl.when(cell.str.contains('^"(?:[^"]|"")*"$')).then(inner).otherwise(cell))
+    return _trimmed(frame)
+
+
+def _quotes_are_idle(block: TextBlock, separator: str) -> bool:
+    """Whether every quote stands at the edge of a cell that would not need it."""
+    mark = f"\\x{ord(separator):02x}"
+    plain = f'[^"{mark}\\n]*'
+    return bool(pl.Series([block.data.decode()]).str.contains(f'\\A(?:(?:"{plain}"|{plain})[{mark}\\n])*\\z').item())
+
+
+def _trimmed(frame: pl.DataFrame) -> pl.DataFrame:
+    cell = pl.col(pl.String).str.strip_chars()
+    frame = frame.with_columns(pl.when(cell != "").then(cell))
+    if frame.to_series().has_nulls():
+        return frame.filter(pl.any_horizontal(pl.exclude("line").is_not_null()))
+    return frame
+
+
+def _csv_rows(block: TextBlock, rest: Iterator[TextBlock], dialect: Dialect, faults: Faults) -> Iterator[Row]:
+    """The block's rows. Where a quoted cell runs past its end, those of the next block too."""
+    separator = dialect.separator or " "
+    available = 0
+    ran_out = False
+
+    def lines() -> Iterator[str]:
+        nonlocal available, ran_out
+        for part in chain([block], rest):
+            available += part.lines
+            yield from re.findall(r"[^\n]*\n", part.data.decode())
+        ran_out = True
+
+    allow_long_cells(dialect.longest_cell)
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
+    while not available or reader.line_num < available:
+        line = block.first_line + reader.line_num
+        try:
+            cells = next(reader)
+        except csv.Error:
+            cells, ran_out = [], True
+        if ran_out:
+            remedy = 'Close it. A quote within a quoted cell is written twice: "".'
+            error = InputError("A quote opens here and is never closed", remedy, path=dialect.path, line=line)
+            faults.report("ragged-lines", 1, [error])
+            return
+        yield line, cells
+
+
+def _ragged(dialect: Dialect, line: int, count: int, text: str) -> InputError:
+    if count < dialect.width:
+        remedy = "Complete the line, or remove it."
+    elif dialect.separator is None:
+        remedy = "If an id holds a space, separate the fields with tabs."
+    else:
+        remedy = f"Put quotes around a cell that holds {dialect.separator!r}."
+    others = "the header has" if dialect.has_header else "the others have"
+    message = f"The line has {counted(count, 'field')} where {others} {dialect.width}: {quoted(text)}"
+    return InputError(message, remedy, path=dialect.path, line=line)

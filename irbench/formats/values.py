@@ -1,0 +1,304 @@
+"""Python values as grids: frames, records, nested dicts and other libraries' objects, known by their shape alone."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, is_dataclass, replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from irbench.core.errors import InputError
+from irbench.formats.columns import folded, role_of
+from irbench.formats.grid import METADATA_KEY, CollectedFaults, Faults, Grid, Record, Wanted, empty, metadata_of, quoted
+from irbench.formats.options import Kind
+
+BATCH_ROWS = 50_000
+_SAMPLE_RECORDS = 200
+_RANKING_KEYS = ("docs", "documents", "results", "hits", "ranking", "candidates", "docids", "scores")
+
+NumberedRecords = Callable[[Faults], Iterator[tuple[int, Record]]]
+
+
+def is_frame(value: Any) -> bool:
+    return isinstance(value, pl.DataFrame | pl.LazyFrame) or _is_pandas(value) or hasattr(value, "column_names")
+
+
+def is_scalar(value: Any) -> bool:
+    return value is None or isinstance(value, str | bytes | int | float | np.generic)
+
+
+def is_listing(value: Any) -> bool:
+    return isinstance(value, list | tuple | np.ndarray) and getattr(value, "ndim", 1) > 0
+
+
+def is_row(value: Any) -> bool:
+    """Whether an item of a list is one row of a run, rather than a run or a path."""
+    if isinstance(value, Mapping):
+        return any(is_scalar(cell) and role_of(str(key), "run") for key, cell in value.items())
+    is_tuple = is_listing(value) and len(value) > 1 and all(map(is_scalar, value))
+    return is_tuple or hasattr(value, "_fields") or (is_dataclass(value) and not hasattr(value, "blocks"))
+
+
+def value_grid(value: Any, kind: Kind) -> Grid:
+    if is_frame(value):
+        return frame_grid(value)
+    if not isinstance(value, Mapping) and callable(getattr(value, "to_dict", None)):
+        value = value.to_dict()  # ranx's Run and Qrels
+    if isinstance(value, Mapping):
+        return nested_grid(value, kind)
+    if is_scalar(value) or not isinstance(value, Iterable):
+        remedy = "Give a path, a nested dict, a frame or a list of records."
+        raise InputError(f"A value of type {type(value).__name__} cannot be read as {kind}", remedy)
+    rows = list(value)
+    if rows and is_listing(rows[0]) and not hasattr(rows[0], "_fields"):
+        return tuple_grid(rows, kind)
+    records = [(number, _as_record(row, number)) for number, row in enumerate(rows, 1)]
+    return replace(records_grid(lambda faults: iter(records), kind, None, "records"), has_lines=False)
+
+
+def frame_grid(frame: Any) -> Grid:
+    if _is_pandas(frame):
+        frame = frame.reset_index([name for name in frame.index.names if name and name not in frame.columns] or None)
+        frame = frame.drop(columns="index") if frame.columns[0] == "index" else frame
+        columns = [_pandas_column(frame.iloc[:, place]) for place in range(frame.shape[1])]
+        return columns_grid([str(name) for name in frame.columns], columns)
+    frame = frame.collect() if isinstance(frame, pl.LazyFrame) else pl.DataFrame(frame)
+    return columns_grid(frame.columns, frame.get_columns())
+
+
+def columns_grid(names: Sequence[str], columns: Sequence[pl.Series | list[Any]], path: str | None = None) -> Grid:
+    height = len(columns[0]) if columns else 0
+    if not height:
+        raise empty(path)
+
+    def read(wanted: Wanted, faults: Faults) -> Iterator[pl.DataFrame]:
+        chosen = {str(place): columns[place] for place in wanted}
+        series = {name: cells if isinstance(cells, pl.Series) else series_of(cells) for name, cells in chosen.items()}
+        yield pl.DataFrame({**series, "line": np.arange(1, height + 1)})
+
+    def records() -> Iterator[tuple[int, Record]]:
+        for start in range(0, height, 1000):
+            parts = [python_cells(column[start : start + 1000]) for column in columns]
+            for number, row in enumerate(zip(*parts, strict=True), start + 1):
+                yield number, dict(zip(names, row, strict=True))
+
+    return Grid(path=path, format="frame", width=len(names), read=read, names=names, has_lines=False, records=records)
+
+
+def python_cells(cells: pl.Series | list[Any]) -> list[Any]:
+    """A column's values, with lists of numbers as arrays, cut from one buffer."""
+    if not isinstance(cells, pl.Series):
+        return cells
+    inner = getattr(cells.dtype, "inner", None)
+    if inner is None or not inner.is_numeric() or cells.has_nulls():
+        return cells.to_list()
+    lists = cells.arr.to_list() if cells.dtype == pl.Array else cells
+    lengths = lists.list.len()
+    flat = lists.filter(lengths > 0).explode().to_numpy()
+    return list(np.split(flat, np.cumsum(lengths.to_numpy())[:-1]))
+
+
+def records_grid(records: NumberedRecords, kind: Kind, path: str | None, format: str) -> Grid:
+    """The columns are the keys of the first records; ``Grid.records`` still gives every key of every record."""
+    put_off = CollectedFaults()  # Reading comes upon these again, in their turn.
+    first = [record for _, record in islice(records(put_off), _SAMPLE_RECORDS)]
+    if not first:
+        raise next((errors[0] for errors in put_off.first.values()), empty(path))
+    if kind in ("run", "qrels") and (key := _ranking_key(first[0], kind)):
+        whole = records
+        return records_grid(lambda faults: _unfolded(whole(faults), key, kind, path), kind, path, format)
+    names = list(dict.fromkeys(str(name) for record in first for name in record))
+
+    def read(wanted: Wanted, faults: Faults) -> Iterator[pl.DataFrame]:
+        keys = [names[place] for place in wanted]
+        rows = ((line, *map(record.get, keys)) for line, record in records(faults))
+        while batch := list(islice(rows, BATCH_ROWS)):
+            lines, *columns = zip(*batch, strict=True)
+            series = {str(place): series_of(cells) for place, cells in zip(wanted, columns, strict=True)}
+            yield pl.DataFrame({**series, "line": pl.Series(lines, dtype=pl.Int64)})
+
+    return Grid(
+        path=path,
+        format=format,
+        width=len(names),
+        read=read,
+        names=names,
+        records=lambda: records(Faults()),
+        metadata=metadata_of(first[0].get(METADATA_KEY)),
+    )
+
+
+def nested_grid(nested: Mapping[Any, Any], kind: Kind, path: str | None = None) -> Grid:
+    """``{query: {doc: value}}``, ``{query: [doc, ...]}``, the same under systems' names, or ``{id: record}``."""
+    if _is_by_column(nested, kind):
+        return columns_grid([str(name) for name in nested], [list(cells) for cells in nested.values()], path)
+    if kind not in ("run", "qrels"):
+        return replace(records_grid(lambda faults: _keyed_records(nested, kind), kind, path, "json"), has_lines=False)
+    by_system = kind == "run" and holds_runs(nested)
+    systems: list[Any] = []
+    queries: list[Any] = []
+    docs: list[Any] = []
+    values: list[Any] = []
+    for system, rankings in nested.items() if by_system else [(None, nested)]:
+        if not isinstance(rankings, Mapping):
+            raise InputError(f"System {quoted(system)} has no queries", "Give it a dict of rankings.", path=path)
+        for query, ranking in rankings.items():
+            ids, numbers = _ranking(query, ranking, path)
+            queries += [query] * len(ids)
+            docs += ids
+            values += numbers or [1 if kind == "qrels" else None] * len(ids)
+        systems += [system] * (len(docs) - len(systems))
+    columns = {"query": queries, "doc": docs, "score" if kind == "run" else "grade": values, "system": systems}
+    if not by_system:
+        del columns["system"]
+    if kind == "run" and not any(_has_values(rankings) for rankings in (nested.values() if by_system else [nested])):
+        del columns["score"]
+    return replace(columns_grid(list(columns), list(columns.values()), path), format="json", unnamed_value=True)
+
+
+def holds_runs(nested: Mapping[Any, Any]) -> bool:
+    """Whether a dict maps names to runs, rather than queries to rankings."""
+    for value in nested.values():
+        if isinstance(value, Mapping):
+            if value:
+                inner = next(iter(value.values()))
+                return isinstance(inner, Mapping) or is_listing(inner)
+        elif not is_listing(value) and not isinstance(value, set | frozenset):
+            return not is_scalar(value) or isinstance(value, str)
+        elif len(value):
+            first = next(iter(value))
+            names = first if isinstance(first, Mapping) else getattr(first, "_fields", ())
+            return any(role_of(str(name), "run") == "query" for name in names) or (is_listing(first) and len(first) > 2)
+    return False
+
+
+def series_of(cells: Sequence[Any]) -> pl.Series:
+    """Cells of one type keep it. A mixture becomes text, so that no id or number is changed by its neighbours."""
+    types = set(map(type, cells)) - {type(None)}
+    try:
+        if types <= {str}:
+            return pl.Series(cells, dtype=pl.String)
+        if types <= {float, np.float64}:
+            return pl.Series(cells, dtype=pl.Float64)
+        if types == {int}:
+            return pl.Series(cells, dtype=pl.Int64)
+    except (TypeError, OverflowError, UnicodeError):
+        pass
+    return pl.Series([text_of(cell) for cell in cells], dtype=pl.String)
+
+
+def text_of(cell: Any) -> str | None:
+    """A scalar as text; None for a missing value, and for a list or a dict."""
+    if isinstance(cell, np.generic) or getattr(cell, "shape", None) == ():
+        cell = cell.item()
+    if isinstance(cell, float):
+        return None if cell != cell else str(int(cell)) if cell.is_integer() and abs(cell) < 2**53 else repr(cell)
+    if cell is None or isinstance(cell, Mapping) or is_listing(cell):
+        return None
+    text = cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+def _is_pandas(value: Any) -> bool:
+    return hasattr(value, "iloc") and hasattr(value, "columns")
+
+
+def _pandas_column(column: Any) -> pl.Series | list[Any]:
+    # polars' own conversion needs pyarrow for text.
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iufb":
+        return pl.Series(column.to_numpy(copy=True))
+    return [None if missing else cell for cell, missing in zip(column.tolist(), column.isna().tolist(), strict=True)]
+
+
+def _as_record(row: Any, number: int) -> Record:
+    if isinstance(row, Mapping):
+        return row
+    if hasattr(row, "_fields"):
+        return dict(zip(row._fields, row, strict=True))
+    if is_dataclass(row) and not isinstance(row, type):
+        return asdict(row)
+    raise InputError(f"Row {number}: {quoted(row)} is not a record", "Give dicts, named tuples or tuples.")
+
+
+def tuple_grid(rows: list[Any], kind: Kind, path: str | None = None) -> Grid:
+    names = {
+        ("run", 2): "query doc",
+        ("run", 3): "query doc score",
+        ("run", 6): "query _ doc rank score tag",
+        ("qrels", 3): "query doc grade",
+        ("qrels", 4): "query subtopic doc grade",
+        ("topics", 2): "query text",
+        ("documents", 2): "doc text",
+    }.get((kind, len(rows[0])))
+    if names is None:
+        raise InputError(f"Tuples of {len(rows[0])} cannot be read as {kind}", "Give dicts or a frame.", path=path)
+    for number, row in enumerate(rows, 1):
+        if not is_listing(row) or len(row) != len(rows[0]):
+            raise InputError(f"Row {number} is not like the first: {quoted(row)}", f"Give each as {names}.", path=path)
+    return columns_grid(names.split(), [list(cells) for cells in zip(*rows, strict=True)], path)
+
+
+def _is_by_column(nested: Mapping[Any, Any], kind: Kind) -> bool:
+    if len(nested) > 10_000 or not all(isinstance(cells, list | np.ndarray) for cells in nested.values()):
+        return False
+    roles = {role_of(str(name), kind) for name in nested}
+    is_named = {"query", "doc"} <= roles if kind in ("run", "qrels") else bool(roles & {"query", "doc"})
+    return is_named and len({len(cells) for cells in nested.values()}) == 1
+
+
+def _keyed_records(nested: Mapping[Any, Any], kind: Kind) -> Iterator[tuple[int, Record]]:
+    key = "query_id" if kind == "topics" else "docno"
+    for number, (name, value) in enumerate(nested.items(), 1):
+        fields = value if isinstance(value, Mapping) else {"features" if kind == "features" else "text": value}
+        yield number, {key: name, **fields}
+
+
+def _has_values(rankings: Mapping[Any, Any]) -> bool:
+    return any(
+        len(docs) and (isinstance(docs, Mapping) or not is_scalar(next(iter(docs)))) for docs in rankings.values()
+    )
+
+
+def _ranking(query: Any, ranking: Any, path: str | None) -> tuple[list[Any], list[Any]]:
+    """The documents of a query, and their values if they have any."""
+    if isinstance(ranking, Mapping):
+        return list(ranking.keys()), list(ranking.values())
+    if is_listing(ranking) or isinstance(ranking, set | frozenset):
+        if all(map(is_scalar, ranking)):
+            return list(ranking), []
+        if all(is_listing(entry) and len(entry) == 2 for entry in ranking):
+            return [entry[0] for entry in ranking], [entry[1] for entry in ranking]
+        if all(isinstance(entry, Mapping) for entry in ranking):
+            keys = {role_of(str(key), "qrels") or folded(str(key)): key for key in ranking[0]}
+            if (doc := keys.get("doc", keys.get("id"))) and "grade" in keys:
+                return [entry.get(doc) for entry in ranking], [entry.get(keys["grade"]) for entry in ranking]
+    message = f"Query {quoted(query)} has {quoted(ranking)} in place of its documents"
+    raise InputError(message, 'Give {"query": {"document": number}}, or records with a query and a doc.', path=path)
+
+
+def _ranking_key(record: Record, kind: Kind) -> str | None:
+    """The key under which a record holds all the documents of its query."""
+    if any(role_of(str(key), kind) == "doc" for key in record):
+        return None
+    holders = (key for key, value in record.items() if isinstance(value, Mapping | list))
+    return next((key for key in holders if folded(str(key)) in _RANKING_KEYS), None)
+
+
+def _unfolded(
+    records: Iterable[tuple[int, Record]], key: str, kind: Kind, path: str | None
+) -> Iterator[tuple[int, Record]]:
+    for line, record in records:
+        shared = {name: value for name, value in record.items() if is_scalar(value)}
+        if isinstance(record.get("query"), Mapping):
+            shared |= {name: value for name, value in record["query"].items() if role_of(name, kind) == "query"}
+        ranking = record.get(key)
+        if isinstance(ranking, list) and all(isinstance(entry, Mapping) for entry in ranking):
+            for entry in ranking:
+                yield line, shared | {"doc" if name == "id" else name: value for name, value in entry.items()}
+            continue
+        docs, values = _ranking(next(iter(shared.values()), line), ranking, path)
+        if not values and isinstance(record.get("scores"), list) and key != "scores":
+            values = [*record["scores"], *[None] * len(docs)]
+        for place, doc in enumerate(docs):
+            yield line, {**shared, "doc": doc, **({"score": values[place]} if values else {})}
