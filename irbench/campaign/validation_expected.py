@@ -1,0 +1,113 @@
+"""What a campaign expects of a submission: its queries, its documents and its depth."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from irbench.campaign.validation_findings import Example, Finding, Level, first_examples
+from irbench.core.arrays import Bools, Ints
+from irbench.core.errors import InputError, counted, examples
+from irbench.formats.grid import EXAMPLES
+from irbench.formats.intake import is_file_like, single_input
+from irbench.formats.options import ReadOptions
+from irbench.formats.text import opening, text_blocks
+from irbench.formats.topic_ids import matching_pattern
+
+
+class DocumentIds:
+    """A collection's ids as sorted 64-bit hashes, so that a hundred million take under a gigabyte."""
+
+    def __init__(self, source: Any, options: ReadOptions) -> None:
+        parts = [ids.hash().to_numpy() for ids in _id_blocks(source, options)]
+        if not sum(map(len, parts)):
+            raise InputError("The list of document ids is empty", "Give one id a line.")
+        self._hashes = np.concatenate(parts)
+        self._hashes.sort()
+
+    def lacks(self, docs: pl.Series) -> Bools:
+        hashes = docs.hash().to_numpy()
+        order = np.argsort(hashes)  # Searching in order is several times faster.
+        lacking = np.empty(len(hashes), dtype=bool)
+        lacking[order] = self._hashes.take(np.searchsorted(self._hashes, hashes[order]), mode="clip") != hashes[order]
+        return lacking
+
+
+@dataclass(frozen=True)
+class Expected:
+    """``judged`` and ``topics`` are query ids, and empty where they are not known."""
+
+    judged: Collection[str] = ()
+    topics: Collection[str] = ()
+    documents: DocumentIds | None = None
+    max_depth: int | None = None
+
+    def query_findings(self, first_lines: Mapping[str, int | None], *, of_qrels: bool = False) -> Iterator[Finding]:
+        """Unknown and missing queries. Only the topics can make a query wrong: many are never judged."""
+        judged, topics = set(() if of_qrels else self.judged), set(self.topics)
+        if judged and topics.isdisjoint(judged):
+            topics = set()  # They are spelled otherwise, which is the organiser's to mend.
+        wanted = list(self.topics if topics else self.judged if judged else ())
+        if not wanted or not first_lines:
+            return
+        where = "topics" if topics else "judgements"
+        unknown = [query for query in first_lines if query not in judged and query not in topics]
+        if len(unknown) == len(first_lines):
+            if not of_qrels:
+                yield _nothing_in_common(unknown, wanted, where, first_lines)
+            return
+        if unknown:
+            level: Level = "error" if topics and not of_qrels else "warning"
+            message = f"{counted(len(unknown), 'query', 'queries')} not in the {where}"
+            shown = first_examples(Example(first_lines[query], f"query {query}") for query in unknown[:EXAMPLES])
+            yield Finding("unknown-queries", level, len(unknown), message, "Check their ids.", shown)
+        if missing := [query for query in wanted if query not in first_lines]:
+            message = f"{counted(len(missing), 'query', 'queries')} of the {where} missing: {examples(missing, 5)}"
+            remedy = "They will not be scored." if of_qrels else "Each scores zero if it is judged."
+            yield Finding("missing-queries", "warning", len(missing), message, remedy)
+
+
+def depth_profile(lengths: Ints) -> dict[str, Any]:
+    return {"min": int(lengths.min()), "median": float(np.median(lengths)), "max": int(lengths.max())}
+
+
+def unknown_documents(count: int, shown: Iterable[Example]) -> Finding:
+    message = f"{counted(count, 'line')} with a document that is not in the collection"
+    return Finding("unknown-documents", "error", count, message, "Check their ids.", first_examples(shown))
+
+
+def _nothing_in_common(queries: list[str], wanted: list[str], where: str, lines: Mapping[str, int | None]) -> Finding:
+    message = f"no query is in the {where}: the run has {examples(queries)}; the {where} have {examples(wanted)}"
+    remedy = "Spell the query ids alike."
+    if pattern := matching_pattern(wanted, queries):
+        remedy += (
+            f" To respell those of the {where}, pass --map-ids '{'' if where == 'topics' else 'qrels:'}{pattern}'."
+        )
+    shown = (Example(lines[queries[0]], f"query {queries[0]}"),)
+    return Finding("unknown-queries", "error", len(queries), message, remedy, shown)
+
+
+def _id_blocks(source: Any, options: ReadOptions) -> Iterator[pl.Series]:
+    """From a list of ids, a file with one on each line, or a file of documents."""
+    from irbench.formats.detection import family
+    from irbench.formats.reading import read_documents
+    from irbench.formats.records import has_header
+
+    if not is_file_like(source):
+        yield pl.Series([str(doc) for doc in source], dtype=pl.String)
+        return
+    file = single_input(source, options)
+    is_list = family(file, "documents", options) == "text" and not has_header(file, "documents", options)
+    if not is_list:
+        yield pl.Series([document.id for document in read_documents(file, options)], dtype=pl.String)
+        return
+    is_quoted = re.match(r'"[^"\n]*"\n', opening(file, options))
+    for block in text_blocks(file, options, limit="record_bytes"):
+        lines = pl.Series(block.data.decode().split("\n"))
+        ids = (lines.str.extract(r"^([^\t]*)") if b"\t" in block.data else lines).str.strip_chars(
+            ' "' if is_quoted else " "
+        )
+        yield ids.filter(ids != "")

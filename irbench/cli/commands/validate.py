@@ -1,0 +1,91 @@
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from irbench.cli.options import CampaignOption, DbOption, TopicsOption
+from irbench.cli.output import FormatOption, show, show_notices
+from irbench.cli.read_options import ReadingOptions
+from irbench.core.errors import InputError, UsageError
+from irbench.formats.tables import printable
+
+
+def command(
+    reading: ReadingOptions,
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[QRELS] RUN...",
+            help="Runs: files, folders or archives. With -c, also names of stored runs; all of them if none is given.",
+            show_default=False,
+        ),
+    ] = None,
+    qrels: Annotated[
+        str | None, typer.Option("--qrels", metavar="FILE", help="Judgements to check, and to check the runs against.")
+    ] = None,
+    topics: TopicsOption = None,
+    campaign: CampaignOption = None,
+    db: DbOption = None,
+    doc_ids: Annotated[
+        str | None, typer.Option("--doc-ids", metavar="FILE", help="The valid documents: one id a line, or a corpus.")
+    ] = None,
+    max_depth: Annotated[
+        int | None, typer.Option("--max-depth", metavar="N", min=1, help="The most documents that a query may have.")
+    ] = None,
+    subtopics: Annotated[bool, typer.Option("--subtopics", help="Column 2 of the qrels names a subtopic.")] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Take every warning as an error.")] = False,
+    output: FormatOption = "table",
+) -> None:
+    """Report every problem of runs or qrels at once, and profile them. The exit status is 1 if there is an error.
+
+    Example: `irbench validate my.run --topics topics.tsv --doc-ids ids.txt --max-depth 1000`
+    """
+    from irbench.campaign.validation import validate
+    from irbench.formats.reading import read_topics
+
+    if campaign is not None and qrels is not None:
+        raise UsageError("A campaign brings its own judgements", "Give -c or --qrels, not both.")
+    with ExitStack() as stack:
+        against: Any = qrels
+        runs: list[Any] = list(files or ())
+        if campaign is not None:
+            from irbench.store.store import connect
+
+            against = stack.enter_context(connect(db)).campaign(campaign)
+        elif qrels is None and runs:
+            against, runs = _with_leading_qrels(runs, reading)
+        result = validate(
+            against,
+            runs or None,
+            topics=None if topics is None else read_topics(topics, reading.for_topics()),
+            doc_ids=doc_ids,
+            max_depth=max_depth,
+            run_options=reading.for_runs(),
+            qrels_options=reading.for_qrels(),
+            **{rule: True for rule, is_on in (("subtopics", subtopics), ("strict", strict)) if is_on},
+        )
+    show_notices(result.notices)
+    if output == "table":
+        sys.stdout.write("".join(f"{printable(line)}\n" for line in str(result).split("\n")))
+    else:
+        show(output, result.tables, result.to_json)
+    if not result.valid:
+        raise typer.Exit(1)
+
+
+def _with_leading_qrels(paths: list[Any], reading: ReadingOptions) -> tuple[Any, list[Any]]:
+    """As in `irbench eval`, judgements may come first."""
+    from irbench.campaign.validation import is_qrels
+    from irbench.formats.intake import as_input
+
+    if Path(paths[0]).is_dir():
+        return None, paths
+    try:
+        first = as_input(paths[0], reading.for_runs())
+    except InputError:
+        return None, paths
+    return (
+        (first, paths[1:]) if is_qrels(first, reading.for_runs(), reading.for_qrels()) else (None, [first, *paths[1:]])
+    )
