@@ -108,7 +108,7 @@ class Campaign(HasSource):
         report = on_error or errors.append
         opened = reading.read_runs(runs, on_error=report)
         snapshot = self._snapshot()
-        topics = texts.read_topics(self._database, snapshot.of("topics"))
+        topics = tuple(texts.read_topics(self._database, snapshot.of("topics")))
         scorer = self._scoring.scorer(snapshot)
         job = ImportJob(self._catalogue.campaign, snapshot.rules, scorer, topics, replace, time.time_ns())
         results: Iterable[Outcome]
@@ -129,7 +129,7 @@ class Campaign(HasSource):
         return outcomes
 
     def findings(self, run: str) -> dict[str, Any]:
-        """What validation found in a run when it was imported."""
+        """What ``validate`` found in a run at its import: ``valid``, ``errors``, ``warnings`` and its ``profile``."""
         manifest = self._run_manifest(run)
         return read_metadata(self._database, manifest["content"], manifest["findings"], describe(manifest))
 

@@ -51,6 +51,15 @@ def runs_table(runs: Sequence[dict[str, Any]]) -> Table:
     return Table(["run", *counts, *shown], rows)
 
 
+def findings_table(findings: dict[str, dict[str, Any]]) -> Table:
+    rows = [
+        [name, *(found[key] for key in ("level", "code", "count", "message")), _first_lines(found), found["remedy"]]
+        for name, of_run in findings.items()
+        for found in (*of_run["errors"], *of_run["warnings"])
+    ]
+    return Table(["run", "level", "code", "count", "problem", "first lines", "remedy"], rows, "Found at import")
+
+
 def contents_tables(campaign: dict[str, Any]) -> Iterator[Table]:
     runs = runs_table(campaign["runs"])
     notes = [f"{name}: {cell(value)}" for name, value in campaign["metadata"].items()]
@@ -100,6 +109,10 @@ def _run(snapshot: Snapshot, manifest: Bson) -> dict[str, Any]:
         **{key: manifest[key] for key in ("path", "fingerprint")},
         "imported": _moment(manifest["imported"]),
     }
+
+
+def _first_lines(finding: dict[str, Any]) -> str:
+    return " ".join(str(example["line"]) for example in finding["examples"] if example["line"])
 
 
 def _records(manifest: Bson) -> dict[str, Any]:

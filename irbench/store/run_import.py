@@ -7,14 +7,16 @@ from typing import Any
 
 import polars as pl
 
+from irbench.campaign.validation_expected import Expected
+from irbench.campaign.validation_runs import BlockFindings, RunCheck
 from irbench.core.blocks import QueryBlock, map_query_blocks
 from irbench.core.errors import InputError, UsageError
 from irbench.core.judge import JudgedBlock, assemble, judge_block
+from irbench.core.notice import Notice
 from irbench.core.ordering import sort_block
 from irbench.core.progress import task
 from irbench.core.rules import Rules
 from irbench.core.run import Run
-from irbench.core.texts import Topics
 from irbench.store.blocks import Background
 from irbench.store.database import Database
 from irbench.store.derived import write_judged_run
@@ -41,7 +43,7 @@ class ImportJob:
     campaign: str
     rules: Rules
     scorer: Scorer | None
-    topics: Topics
+    topics: tuple[str, ...]
     replace: bool
     started: int
 
@@ -59,7 +61,8 @@ def import_run(database: Database, job: ImportJob, run: Run, position: int, writ
     except OSError as error:
         failure = InputError(error.strerror or str(error), "Check the file.", path=run.path or run.name)
         return Outcome("run", run.name, "failed", error=failure)
-    return Outcome("run", run.name, status, manifest["rows"], notices=run.notices)
+    notices = _warnings(database, manifest, run) if status in ("added", "replaced") else ()
+    return Outcome("run", run.name, status, manifest["rows"], notices=notices)
 
 
 def _import(
@@ -86,27 +89,28 @@ def _import(
             metadata = write_metadata(database, lease.content, _lasting_metadata(database, old) | dict(run.metadata))
             inherited = {"metadata": metadata, "edited": old["edited"], "order": old["order"]}
             if catalogue.replace(lease, old, fields | inherited):
-                return "replaced", fields
-    return "added", fields
+                return "replaced", fields | {"content": lease.content}
+    return "added", fields | {"content": lease.content}
 
 
 def _write_run(database: Database, content: str, job: ImportJob, run: Run, write: WriteBlock | None = None) -> Bson:
     """Write a run and all that derives from it under a content id, and give its manifest's fields."""
     path, scorer = run.path or run.name, job.scorer
     metadata = write_metadata(database, content, run.metadata)
+    check = RunCheck(run, Expected(scorer.judgements.queries if scorer else (), job.topics), job.rules)
 
-    def examined(block: QueryBlock) -> tuple[int, JudgedBlock | None]:
+    def examined(block: QueryBlock) -> tuple[BlockFindings, JudgedBlock | None]:
+        ordered = sort_block(block, job.rules, path)
         advance(block.rows.height)
-        if scorer is not None:
-            return len(block.queries), judge_block(block, scorer.judgements, job.rules, path)
-        if job.rules.strict:
-            sort_block(block, job.rules, path)
-        return len(block.queries), None
+        return check.block(block, ordered), scorer and judge_block(block, scorer.judgements, job.rules, path)
 
     with Background(1 if write is None else _REMOTE_WRITES) as background, task(f"Storing {run.name}") as advance:
-        recorder = Recorder(run.blocks, partial(background.submit, write or partial(write_block, database), content))
+        store_block = partial(background.submit, write or partial(write_block, database), content)
+        recorder = Recorder(check.run.blocks, store_block)
         parts = map_query_blocks(examined, replace(run, blocks=recorder))
-    fields = recorder.fields(queries=sum(queries for queries, _ in parts))
+    checked = check.result([found for found, _ in parts]).to_json()
+    findings = {key: checked[key] for key in ("valid", "errors", "warnings", "profile")}
+    fields = recorder.fields(queries=findings["profile"]["queries"])
     if scorer is not None:
         judged = assemble([block for _, block in parts if block], scorer.judgements, job.rules, path)
         write_judged_run(database, content, fields["fingerprint"], judged)
@@ -118,9 +122,9 @@ def _write_run(database: Database, content: str, job: ImportJob, run: Run, write
         "metadata": metadata,
         "submitted_metadata": digest_of(run.metadata),
         "edited": [],
-        "findings": [],
-        "errors": 0,
-        "warnings": 0,
+        "findings": write_metadata(database, content, findings),
+        "errors": len(findings["errors"]),
+        "warnings": len(findings["warnings"]),
         "features": features,
     }
 
@@ -146,6 +150,13 @@ def _restated(catalogue: Catalogue, old: Bson, run: Run) -> Status:
             return "updated"
         standing = catalogue.get("run", run.name)
     return "unchanged"
+
+
+def _warnings(database: Database, manifest: Bson, run: Run) -> tuple[Notice, ...]:
+    findings = read_metadata(database, manifest["content"], manifest["findings"], f"the run {run.name}")
+    return tuple(
+        Notice(found["code"], found["message"], run=run.name) for found in (*findings["errors"], *findings["warnings"])
+    )
 
 
 def _metadata(database: Database, manifest: Bson) -> dict[str, Any]:

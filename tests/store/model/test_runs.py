@@ -207,8 +207,9 @@ def test_a_campaign_made_anew_inherits_nothing(store, campaign, mongo):
 
 
 def test_import_keeps_what_validation_finds(campaign, write):
-    path = write("odd.run", "q1 Q0 a 1 1 t\nq1 Q0 a 2 2 t\nq9 Q0 a 1 1 t\n")
-    campaign.add_runs([path])
-    from irbench.campaign.validation import run_findings
-
-    assert campaign.findings("odd") == run_findings(irbench.read_run(path), campaign.qrels())
+    path = write("odd.run", "q1 Q0 a 1 1 t\nq1 Q0 a 2 2 t\nq9 Q0 a 1 1 u\n")
+    (outcome,) = campaign.add_runs([path])
+    findings = campaign.findings("odd")
+    codes = {"repeated-documents", "unknown-queries", "missing-queries", "mixed-tags"}
+    assert codes <= {found["code"] for found in findings["warnings"]} == {notice.code for notice in outcome.notices}
+    assert findings.items() <= irbench.validate(campaign, [path]).to_json()["files"][0].items()
