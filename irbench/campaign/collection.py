@@ -21,12 +21,12 @@ from irbench.evaluation.results import Results
 from irbench.evaluation.source import Source
 from irbench.stats.method import Method
 
-_MOST_MEASURES = 2
 _DEEPEST_SHOWN = 1000
 # Leaving each group out scores every run again. Past this many hits in all, it is a job for the command.
-_MOST_HITS = 300_000_000
-# What a scoring costs before its first hit, in hits.
+_MOST_HITS = 100_000_000
+# What a scoring costs before its first hit, and what preparing one judgement costs, both in hits.
 _SCORING_OVERHEAD = 5_000
+_JUDGEMENT_OVERHEAD = 20
 _TRIALS = 50
 
 
@@ -123,14 +123,16 @@ def _agreement(source: Source, results: Results, notes: list[str]) -> dict[str, 
 
 
 def _anonymous(sets: Mapping[str, Source]) -> dict[str, Source]:
-    names = dict.fromkeys(name for source in sets.values() for name in assessors_of(source.qrels))
-    numbered = pl.col("assessor").replace({name: f"assessor {number}" for number, name in enumerate(names, 1)})
-    return {
-        name: with_qrels(source, replace(source.qrels, frame=source.qrels.frame.with_columns(numbered)))
-        if assessors_of(source.qrels)
-        else source
-        for name, source in sets.items()
-    }
+    """The sets with numbers for their assessors' names. One assessor's set goes by the set's name."""
+    people = {name: assessors_of(source.qrels) for name, source in sets.items()}
+    several = dict.fromkeys(person for names in people.values() if len(names) > 1 for person in names)
+    numbers = {person: f"assessor {number}" for number, person in enumerate(several, 1)}
+    anonymous = dict(sets)
+    for name, source in sets.items():
+        if people[name]:
+            renamed = pl.col("assessor").replace(numbers if len(people[name]) > 1 else {people[name][0]: name})
+            anonymous[name] = with_qrels(source, replace(source.qrels, frame=source.qrels.frame.with_columns(renamed)))
+    return anonymous
 
 
 def _reusability(
@@ -140,10 +142,8 @@ def _reusability(
     by = "team" if groups > 1 and any(map(team_of, source.runs)) else "run"
     if len(source.runs) < 2:
         return None
-    work = (
-        sum(len(run.rank) + _SCORING_OVERHEAD for run in rescorer.runs)
-        + _SCORING_OVERHEAD * len(rescorer.judgements.grade) // 100
-    )
+    work = sum(len(run.rank) + _SCORING_OVERHEAD for run in rescorer.runs)
+    work += _JUDGEMENT_OVERHEAD * len(rescorer.judgements.grade)
     if work * (groups if by == "team" else len(source.runs)) > _MOST_HITS:
         notes.append(f"leaving out each {by} of so large a campaign takes too long for this page")
         return None

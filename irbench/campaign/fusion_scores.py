@@ -1,19 +1,16 @@
 """What each run says of each document, with scores put on one scale."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from irbench.campaign.pooling import lacking_notices
+from irbench.campaign.ranked_runs import ranked_runs
 from irbench.core.arrays import Floats, Ints, offsets_of
-from irbench.core.blocks import in_threads
 from irbench.core.errors import InputError, UsageError, counted
 from irbench.core.judgements import natural_order
 from irbench.core.notice import Notice
-from irbench.core.ordering import rankings
-from irbench.core.progress import track
 from irbench.core.rules import Rules
 from irbench.core.run import Run
 
@@ -46,10 +43,8 @@ def gather_votes(runs: Sequence[Run], rules: Rules, norm: str | None) -> Votes:
     if norm not in (None, "rank") and rules.order != "score":
         remedy = "Use --norm rank, or --method rrf or borda."
         raise UsageError(f"Under --order {rules.order} scores do not order a run, so they cannot be fused", remedy)
-    work = in_threads(lambda run: _valued(run, rules, norm), runs)
-    frames, flat = zip(*track(work, "Reading runs", len(runs)), strict=True)
-    notices = [replace(notice, run=run.name) for run in runs for notice in run.notices]
-    notices += lacking_notices(runs, frames)
+    ranked, notices = ranked_runs(runs, rules)
+    frames, flat = zip(*(_valued(run, frame, norm) for run, frame in zip(runs, ranked, strict=True)), strict=True)
     for run, count in zip(runs, flat, strict=True):
         if count:
             what = f"all scores are equal in {counted(count, 'ranking')}, which {norm} turns to zeros (see --norm rank)"
@@ -71,9 +66,10 @@ def gather_votes(runs: Sequence[Run], rules: Rules, norm: str | None) -> Votes:
     )
 
 
-def _valued(run: Run, rules: Rules, norm: str | None) -> tuple[pl.DataFrame, int]:
+def _valued(run: Run, frame: pl.DataFrame, norm: str | None) -> tuple[pl.DataFrame, int]:
     """The run's rankings with a ``value`` per row, and how many rankings normalising has made flat."""
-    frame = rankings(run, rules)
+    if frame.is_empty():
+        raise InputError("The run has no document left to fuse", "Check --drop-self.", path=run.path or run.name)
     lengths = frame["query"].rle().struct.field("len").to_numpy().astype(np.int64)
     starts, flat = offsets_of(lengths)[:-1], 0
     if norm is None:

@@ -1,8 +1,10 @@
 """Reading a manifest: a row of metadata for each submitted run."""
 
 import json
+import math
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,7 +41,9 @@ def read_manifest(source: Any) -> list[Entry]:
             return _from_values(json.loads(read_text(path), object_pairs_hook=lambda p: _once(p, path)), path)
         except json.JSONDecodeError as error:
             if error.msg != "Extra data":  # JSON Lines under another name is a table.
-                raise InputError(f"Not JSON: {error.msg}", "Mend it.", path=path, line=error.lineno) from None
+                message = f"The JSON is broken at column {error.colno}: {error.msg.lower()}"
+                remedy = "Mend it there; JSON allows no comments, and no comma after the last item."
+                raise InputError(message, remedy, path=path, line=error.lineno) from None
         except RecursionError:
             raise InputError("The JSON is nested too deeply", "Give a list of flat records.", path=path) from None
     table = read_table(source)
@@ -51,8 +55,8 @@ def normalised(fields: Mapping[str, Any], path: str | None = None, line: int | N
     """Metadata without its empty fields, with ``team``, ``priority`` and ``description`` in one spelling and type."""
     metadata: dict[str, Any] = {}
     for name, value in fields.items():
-        value = value.strip() if isinstance(value, str) else value
-        if value is None or value == "":
+        value = unicodedata.normalize("NFC", value.strip()) if isinstance(value, str) else value
+        if value is None or value == "" or (isinstance(value, float) and math.isnan(value)):
             continue
         known = _KNOWN.get(folded(str(name)))
         if known is None or (known in metadata and folded(str(name)) != known):
@@ -93,8 +97,13 @@ def _entry(fields: Mapping[str, Any], path: str | None, line: int | None) -> Ent
 
 
 def _priority(value: Any, path: str | None, line: int | None) -> int:
-    if match := re.fullmatch(r"\+?([0-9]{1,9})(?:[.,]0{1,2})?", str(value)):
-        return int(match[1])
+    text = str(value)
+    # 1,000 and 1.000 could be a thousand.
+    if (
+        re.fullmatch(r"\+?\d{1,9}([.,]\d{1,2})?([eE]\+?0?\d)?", text)
+        and (number := float(text.replace(",", "."))) % 1 == 0
+    ):
+        return int(number)
     remedy = "Give a whole number: 1 for a team's first choice."
     raise InputError(f"The priority {value!r} is not a whole number", remedy, path=path, line=line, field="priority")
 
@@ -102,6 +111,7 @@ def _priority(value: Any, path: str | None, line: int | None) -> int:
 def _once(pairs: Iterable[tuple[str, Any]], path: str) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for key, value in pairs:
-        if values.setdefault(key, value) != value:
+        if key in values and values[key] != value:
             raise InputError(f"The key {key!r} stands twice, with different values", "Remove one.", path=path)
+        values[key] = value
     return values

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
@@ -10,18 +10,15 @@ import polars as pl
 
 from irbench.campaign.assignment import Sharing, assign
 from irbench.campaign.inputs import Tabulated, check_choice, check_range, check_whole, source_of_runs
+from irbench.campaign.ranked_runs import ranked_runs
 from irbench.campaign.sheet_writing import Sheet, write_sheets
 from irbench.campaign.submissions import top_runs
 from irbench.core.arrays import offsets_of
-from irbench.core.blocks import in_threads
 from irbench.core.errors import InputError, UsageError, counted, examples
 from irbench.core.judgements import natural_order
 from irbench.core.notice import Notice
-from irbench.core.ordering import rankings
-from irbench.core.progress import track
 from irbench.core.qrels import Qrels
 from irbench.core.rules import Rules
-from irbench.core.run import Run
 from irbench.core.table import Table
 from irbench.evaluation.source import Source
 from irbench.formats import reading
@@ -168,9 +165,13 @@ def pool(
     if in_force.depth is not None and (depth is None or in_force.depth < depth):
         notices.append(Notice("pool-cut", f"runs are scored only to depth {in_force.depth}, so the pool stops there"))
         depth = in_force.depth
-    ranked = _ranked(pooled, in_force if depth is None else in_force.changed(depth=depth), notices)
+    frames, remarks = ranked_runs(pooled, in_force.changed(depth=depth))
+    notices += remarks
+    ranked = pl.concat(frame.select(*PAIR, "rank") for frame in frames)
     if source.queries is not None:
         ranked = ranked.filter(pl.col("query").is_in(list(source.queries)))
+    if ranked.is_empty():
+        raise InputError("The runs have no document to pool", "Check --split and --drop-self.")
     candidates = _weighted(ranked, weight, persistence).with_columns(wanted=True)
     if unjudged or qrels is not None:
         candidates = _less_judged(candidates, source.qrels, notices)
@@ -183,24 +184,6 @@ def pool(
     chosen = chosen.sort(pl.col("query").cast(pl.Enum(natural_order(chosen["query"].unique()))), "doc")
     names = tuple(run.name for run in pooled)
     return Pool(names, depth, budget, in_force, (*source.notices, *notices), chosen, candidates, source)
-
-
-def _ranked(runs: Sequence[Run], rules: Rules, notices: list[Notice]) -> pl.DataFrame:
-    work = in_threads(lambda run: rankings(run, rules).select(*PAIR, "rank"), runs)
-    frames = list(track(work, "Pooling runs", len(runs)))
-    notices += [replace(notice, run=run.name) for run in runs for notice in run.notices]
-    notices += lacking_notices(runs, frames)
-    return pl.concat(frames)
-
-
-def lacking_notices(runs: Sequence[Run], frames: Sequence[pl.DataFrame]) -> Iterator[Notice]:
-    """Runs that disagree on their queries often spell the ids differently."""
-    queries = [set(frame["query"].unique()) for frame in frames]
-    everyones = set().union(*queries)
-    for run, own in zip(runs, queries, strict=True):
-        if lacking := sorted(everyones - own):
-            what = f"lacks {counted(len(lacking), 'query', 'queries')} that another run has: {examples(lacking)}"
-            yield Notice("uneven-queries", what, "note" if 2 * len(own) > len(everyones) else "warning", run.name)
 
 
 def _weighted(ranked: pl.DataFrame, weight: str, persistence: float) -> pl.DataFrame:

@@ -8,6 +8,7 @@ and document, followed by both in hexadecimal where either is at risk. Sheets st
 import hashlib
 import math
 import re
+import unicodedata
 from itertools import product
 
 CHECK_COLUMN = "irbench_check"
@@ -88,7 +89,8 @@ def _readings(cell: str) -> list[str]:
 
 def _may_become(sent: str, cell: str) -> bool:
     """Whether a spreadsheet could have made the cell from the id, as opposed to its belonging to another row."""
-    if intact(sent, cell) or sent.strip() in _readings(cell):
+    # Some spreadsheets take off one leading apostrophe each time they open a file.
+    if intact(sent, cell) or sent.strip().lstrip("'") == cell.strip().lstrip("'"):
         return True
     if not at_risk(sent):
         return _ascii_part(sent) == _ascii_part(cell) and not sent.isascii()
@@ -101,7 +103,7 @@ def _may_become(sent: str, cell: str) -> bool:
 
 
 def _ascii_part(text: str) -> str:
-    return "".join(char for char in text if char.isascii() and char.isalnum())
+    return "".join(char for char in unicodedata.normalize("NFC", text) if char.isascii() and char.isalnum())
 
 
 def _digest(query: str, doc: str) -> str:

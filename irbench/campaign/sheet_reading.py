@@ -150,7 +150,7 @@ def _verified_ids(rows: Sequence[tuple[int, str, str, str]], path: str, notices:
             f"The ids of {counted(len(lost), 'row')} are mangled, or not those that the row was sent with: "
             f"{examples((text for _, text in lost), _MOST_NAMED)}",
             f"Copy them from the rows with the same {CHECK_COLUMN} in the sheet as it was sent; "
-            "if a row was added on purpose, empty its check. Sort only whole rows.",
+            "remove a row that is no judgement, and empty the check of one added on purpose. Sort only whole rows.",
             path=path,
             line=lost[0][0],
         )

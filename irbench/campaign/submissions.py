@@ -11,6 +11,7 @@ from irbench.campaign.name_pattern import compile_pattern, fields_of, spellings
 from irbench.core.errors import InputError, UsageError, counted, examples
 from irbench.core.notice import Notice
 from irbench.core.run import Run
+from irbench.formats.columns import folded
 from irbench.formats.reading import read_runs
 
 HOW_TO_NAME_TEAMS = "Name the teams with --manifest or --name-pattern, or in the store with `irbench edit`."
@@ -156,7 +157,7 @@ def _spelling_notices(runs: Sequence[Run]) -> Iterator[Notice]:
     alike: dict[str, dict[str, str]] = {}
     for run in runs:
         if team := team_of(run):
-            alike.setdefault(re.sub(r"[\s_-]", "", team.casefold()), {}).setdefault(team, run.name)
+            alike.setdefault(folded(team), {}).setdefault(team, run.name)
     for first, *others in (list(teams.items()) for teams in alike.values()):
         for team, name in others:
             yield Notice("team-spelling", f"its team {team} counts as another team than {first[0]}", run=name)

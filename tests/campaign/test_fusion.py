@@ -57,7 +57,7 @@ def test_scores_equal_those_of_ranx(ranx, method, norm):
 def test_a_query_that_one_run_lacks_and_ties_in_scoring_order():
     fused = fuse({"x": {"q": {"a": 1, "b": 1}, "r": {"c": 5}}, "y": {"q": {"a": 1}}}, k=0)
     assert fused.to_polars().rows() == [("q", "a", 1.5, 1), ("q", "b", 1.0, 2), ("r", "c", 1.0, 1)]
-    assert "y: lacks 1 query" in str(fused.notices[0])
+    assert "1 query in half of the runs or fewer: r" in str(fused.notices[0])
 
 
 def test_equal_votes_tie_exactly_whichever_runs_gave_them():

@@ -87,3 +87,10 @@ def test_only_each_teams_first_runs(cli, write):
 def test_sizes_that_make_no_sense(options):
     with pytest.raises(UsageError):
         pool(RUNS, **options)
+
+
+def test_doubtful_runs_are_named_before_anyone_judges_them(write):
+    distances = write("distances.run", "Q Q0 a 1 0.1 t\nQ Q0 b 2 0.9 t\n")
+    warnings = pool({"x": ranked(q="a"), "y": ranked(q="b"), "z": distances}, 1).warnings
+    starts = ("z: ranks contradict scores", "1 query in half of the runs or fewer: Q", "z: lacks 1 query")
+    assert [text[: len(start)] for text, start in zip(warnings, starts, strict=True)] == list(starts)

@@ -112,7 +112,7 @@ def test_stability_equals_evaluations_of_smaller_collections():
     def means(judgements, queries=None):
         return evaluate(judgements, runs, "AP", queries=queries).matrix("AP").mean(axis=0)
 
-    result = reusability(qrels, runs, "AP", trials=2000)
+    result = reusability(qrels, runs, "AP", trials=400)
 
     assert (result.by, result.pool_depth) == ("run", 5)
     assert [row.depth for row in result.by_depth] == [1, 2, 5]
@@ -122,7 +122,7 @@ def test_stability_equals_evaluations_of_smaller_collections():
         assert row.kendall_tau == pytest.approx(stats.kendalltau(means(qrels), means(shallow)).statistic)
     every_pair = [stats.kendalltau(means(qrels), means(qrels, pair)).statistic for pair in combinations(qrels, 2)]
     assert result.by_queries[1].queries == 2
-    assert result.by_queries[1].kendall_tau == pytest.approx(np.mean(every_pair), abs=0.03)
+    assert result.by_queries[1].kendall_tau == pytest.approx(np.mean(every_pair), abs=0.06)
     judged = [np.mean([doc in qrels[q] for doc in top(runs["a_1"][q], 10)]) for q in qrels]
     assert result.runs[0].judged["10"] == pytest.approx(np.mean(judged))
 

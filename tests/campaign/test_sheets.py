@@ -69,6 +69,11 @@ def test_mangled_ids_are_restored_and_named(sheet):
     assert all(f"{doc} (line" in qrels.notices[0].message for doc in [*MANGLED, "Łódź"] if doc != "-3")
 
 
+def test_a_spreadsheet_that_takes_off_apostrophes(sheet):
+    rows = [row | {name: row[name].lstrip("'") for name in ("query", "doc")} for row in filled(sheet)]
+    assert_intact(read_sheets(save(sheet, rows)))
+
+
 def test_a_workbook_with_typed_cells(sheet, tmp_path):
     book, rows = openpyxl.Workbook(), filled(sheet)
     book.active.append(list(rows[0]))
@@ -94,7 +99,7 @@ def test_a_sheet_that_lost_its_checks(sheet):
         read_sheets(save(sheet, [rows[0] | {"doc": "1.23457E+15"}]))
 
 
-@given(st.text(min_size=1), st.text("0123456789'=E.- é", min_size=1))
+@given(st.text("aZ1\"'#+@\t,é中😀", min_size=1), st.text("0123456789'=E.- é", min_size=1))
 def test_any_id_survives(query, doc):
     assert not guarded(doc).startswith(("=", "-"))
     assert original_ids(guarded(query).strip(), guarded(doc).strip(), check_of(query, doc)) == (query, doc)

@@ -1,5 +1,6 @@
 import json
 
+import pandas
 import pytest
 
 from irbench.campaign.submissions import describe_runs, top_runs
@@ -70,6 +71,11 @@ def test_manifests(runs, write, name, content):
 def test_bad_manifests(runs, write, name, content, message):
     with pytest.raises(InputError, match=message):
         describe_runs(runs, write(name, content))
+
+
+def test_a_frame_with_gaps_and_either_form_of_an_accent(runs):
+    manifest = pandas.DataFrame({"run": ["a", "b"], "team": ["Z\u00fc", "Zu\u0308"], "priority": [1, None]})
+    assert [run.metadata for run in describe_runs(runs, manifest)] == [{"team": "Zü", "priority": 1}, {"team": "Zü"}]
 
 
 def test_a_file_name_that_two_runs_share_is_refused(write):
