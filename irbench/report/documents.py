@@ -21,7 +21,7 @@ _KINDS = {
     "pdf": "file",
 }
 _SUFFIX_OF_TYPE = {"audio/mpeg": "mp3", "audio/x-wav": "wav", "audio/mp4": "m4a", "audio/x-flac": "flac"}
-_SNIPPET, _TITLE, _METADATA_VALUE, _METADATA_KEYS = 240, 200, 200, 20
+_SNIPPET, _TITLE, _METADATA_VALUE, _METADATA_KEYS = 200, 200, 200, 20
 
 
 def describe_documents(source: Source, ids: Collection[str], writer: SiteWriter) -> dict[str, dict[str, Any]]:

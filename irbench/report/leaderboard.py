@@ -127,7 +127,7 @@ def _reading(site: Site, measure: Measure, in_top_group: int) -> str:
         group = f"{in_top_group} of {site.field.size} runs are in the top group on {measure.name}."
         sentences.append(alone if in_top_group == 1 else group)
     if gap:
-        sentences.append(f"These queries can detect a difference of about {number(gap, 3)}.")
+        sentences.append(f"One paired test on these queries detects a difference of about {number(gap, 3)}.")
     return " ".join(sentences)
 
 

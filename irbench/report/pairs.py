@@ -25,7 +25,8 @@ def write_pair_pages(site: Site, writer: SiteWriter) -> None:
         for measure in site.measures
     ]
     significant = {name: sum(pair.significant for pair in pairs) for name, pairs in by_measure.items()}
-    data = {"measures": measures, "confidence": site.comparison.method.confidence}
+    method = site.comparison.method
+    data = {"measures": measures, "confidence": method.confidence, "alpha": method.alpha}
     writer.page("significance.html", "significance.html", data=data, significant=significant)
     writer.page("compare.html", "compare.html", data=data)
 

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -118,6 +119,7 @@ def environment(custom: Path | None = None) -> jinja2.Environment:
         auto_reload=False,
     )
     result.filters.update(number=number, percent=percent, counted=counted, json=script_json, cell=as_cell)
+    result.filters.update(for_readers=for_readers)
     result.globals.update(version=irbench.__version__, navigation=(), numeric_columns=numeric_columns)
     return result
 
@@ -136,6 +138,11 @@ def percent(share: float | None) -> str:
         return UNDEFINED
     whole = round(100 * share)
     return f"{min(max(whole, 1), 99) if 1e-9 < share < 1 - 1e-9 else whole}%"
+
+
+def for_readers(message: str) -> str:
+    """A notice without its closing hint at a command-line option, which a site's readers cannot give."""
+    return re.sub(r"( \((see )?--[^()]*\)|; see --[\w -]+)$", "", message)
 
 
 def script_json(value: Mapping[str, Any] | list[Any]) -> Markup:

@@ -57,7 +57,7 @@
   const makeScale = ({ domain, ticks, log, nice }, from, to) => {
     let [low, high] = domain[0] === domain[1] ? [domain[0], domain[0] + 1] : domain;
     if (!ticks) {
-      const rough = (high - low) / Math.min(6, Math.max(2, Math.abs(to - from) / 44));
+      const rough = (high - low) / Math.min(6, Math.max(2, Math.abs(to - from) / (to < from ? 36 : 48)));
       const power = 10 ** Math.floor(Math.log10(rough));
       const step = [1, 2, 5, 10].find((factor) => factor * power >= rough * 0.999) * power;
       if (nice) [low, high] = [Math.floor(low / step + 1e-9) * step, Math.ceil(high / step - 1e-9) * step];

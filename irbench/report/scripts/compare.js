@@ -1,7 +1,7 @@
 // Any two runs: the verdict in words, the figures behind it, and the charts by query.
 (async () => {
   const { html, byId, state, number, signed, counted } = irbench;
-  const { measures, confidence } = irbench.pageData();
+  const { measures, confidence, alpha } = irbench.pageData();
   const catalogue = await irbench.catalogue;
   const { runs } = catalogue;
   const link = (run) => html("a", { href: irbench.url(run.url) }, run.name);
@@ -21,7 +21,10 @@
       const word = irbench.leadWords(measure)[lead > 0 ? 0 : 1];
       return [link(a), " is ", html("b", {}, `significantly ${word}`), " than ", link(b), `${on} ${evidence}.`];
     }
-    return [...both, " ", html("b", {}, "cannot be told apart"), `${on} ${evidence}. That does not show them to be equal.`];
+    const caution = pair.p != null && pair.p < alpha
+      ? `Tested alone, they would differ (${irbench.pValue(pair.p)}), but not once all pairs of runs are allowed for.`
+      : "That does not show them to be equal.";
+    return [...both, " ", html("b", {}, "cannot be told apart"), `${on} ${evidence}. ${caution}`];
   };
 
   const facts = (measure, pair) =>

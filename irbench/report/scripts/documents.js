@@ -39,7 +39,8 @@
       html("span", { class: "document-facts" }, [title && title !== id && id, ...facts].filter(Boolean).join(" · ")),
       snippet && html("span", { class: "snippet", dir: "auto" }, snippet),
       media && mediaOf(media, title ?? id),
-      foldedList("Metadata", metadata),
-      foldedList("Features in this run", runFeatures),
-      features.map(([name, rows]) => foldedList(`Features: ${name}`, rows)));
+      html("div", { class: "folds" },
+        foldedList("Metadata", metadata),
+        foldedList("Features in this run", runFeatures),
+        features.map(([name, rows]) => foldedList(`Features: ${name}`, rows))));
 }

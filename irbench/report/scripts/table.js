@@ -91,7 +91,21 @@
     return tables.get(table);
   };
 
+  // A head can stick to the top of the window only outside a box that scrolls, so a box scrolls only if it must.
+  const watchFit = (scroller) => {
+    const table = scroller.querySelector("table");
+    const observer = new ResizeObserver(() =>
+      requestAnimationFrame(() => {
+        const fits = table.offsetWidth <= scroller.offsetWidth;
+        scroller.classList.toggle("fits", fits);
+        scroller.tabIndex = fits ? -1 : 0;
+      }),
+    );
+    [scroller, table].forEach((box) => observer.observe(box));
+  };
+
   addEventListener("DOMContentLoaded", () => {
+    document.querySelectorAll(".scroller").forEach(watchFit);
     document.querySelectorAll("table[data-sortable]").forEach(irbench.table);
     for (const input of document.querySelectorAll("input[data-searches]")) {
       input.addEventListener("input", () => irbench.table(irbench.byId(input.dataset.searches)).search(input.value));

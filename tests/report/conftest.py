@@ -1,0 +1,3 @@
+from tests.report.visiting import sites, visit
+
+__all__ = ["sites", "visit"]

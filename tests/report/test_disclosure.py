@@ -1,0 +1,87 @@
+import json
+import re
+from dataclasses import replace
+
+import pytest
+
+from irbench.core.errors import UsageError
+from irbench.core.notice import Notice
+from irbench.report.site import write_report
+from tests.report.campaigns import MEASURES, files_of, qrels_of, run_of, zoo
+
+
+def everything(folder):
+    return "\n".join(f"{name}\n{content.decode(errors='replace')}" for name, content in files_of(folder).items())
+
+
+def test_a_blind_site_has_no_document_query_or_topic_in_any_file(sites):
+    secrets = (r"DOC-", r"\bq1[012]\b", "topic of", "A perfect title", "quality")
+    full, blind = everything(sites("zoo")), everything(sites("blind"))
+    assert all(re.search(secret, full) for secret in secrets)
+    assert [secret for secret in secrets if re.search(secret, blind)] == []
+    assert "repeated documents were dropped" in blind
+
+
+def test_a_blind_site_does_not_change_when_scores_move_to_other_queries(tmp_path):
+    """Whatever told of single queries would differ between the two campaigns."""
+
+    def blind_site(name, ranks):
+        qrels = qrels_of([(f"q{n}", "good", 1.0) for n in range(4)])
+        rankings = {f"q{n}": [*"xyz"[: rank - 1], "good"] for n, rank in enumerate(ranks)}
+        runs = [run_of("moved", rankings), run_of("fixed", {f"q{n}": ["good"] for n in range(4)})]
+        runs = [replace(run, known_fingerprint="0") for run in runs]
+        return files_of(write_report(qrels, runs, "RR", out=tmp_path / name, blind=True).parent)
+
+    assert blind_site("first", [1, 2, 4, 1]) == blind_site("second", [4, 1, 1, 2])
+
+
+def test_going_blind_removes_what_the_full_site_had(sites, tmp_path):
+    write_report(zoo(), None, MEASURES, out=tmp_path)
+    write_report(zoo(), None, MEASURES, out=tmp_path, blind=True)
+    assert files_of(tmp_path) == files_of(sites("blind"))
+
+
+def test_the_organiser_still_hears_the_details(tmp_path):
+    heard = []
+    write_report(zoo(), ["cat-one"], "RR", out=tmp_path, blind=True, on_notices=heard.extend)
+    assert any("DOC-q1-bad" in notice.message for notice in heard)
+
+
+def test_one_query_cannot_be_blind(tmp_path):
+    with pytest.raises(UsageError, match="one query"):
+        write_report(zoo(), out=tmp_path, blind=True, queries=["q1"])
+
+
+def test_a_teams_site_names_no_other_team_or_run_in_any_file(sites):
+    text = everything(sites("team"))
+    assert not re.search("Aardvark|Civet|ant-one|ant-two|cat-one|Tuned ranker", text, re.IGNORECASE)
+    assert not any(run.fingerprint in text for run in zoo().runs if run.metadata["team"] != "Bison")
+
+
+def test_a_teams_ranks_are_those_among_all_runs(sites):
+    standings = json.loads((sites("team") / "downloads/pairs.json").read_bytes())["standings"]
+    assert [(one["run"], one["rank"]) for one in standings["RR"]] == [("bee-one", 3), ("bee-two", 4)]
+
+
+def test_notices_that_name_others_lose_their_details(tmp_path):
+    source = zoo()
+    copied = (Notice("duplicate-run", "has the same rankings as ant-one"), Notice("short", "only 3 documents"))
+    runs = tuple(replace(run, notices=copied) for run in source.runs)
+    source = replace(source, runs=runs, notices=(Notice("skipped", "dodo.run was skipped"),))
+    text = everything(write_report(source, None, "RR", out=tmp_path, team="Civet").parent)
+    assert "duplicate run" in text
+    assert "only 3 documents" in text
+    assert not re.search("ant-one|dodo", text)
+
+
+def test_a_teams_site_goes_beside_the_campaigns(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert write_report(zoo(), None, "RR", team="Civet", blind=True).as_posix() == "reports/zoo-team-Civet/index.html"
+    assert not re.search("DOC-|Bison", everything(tmp_path))
+
+
+def test_an_unknown_team_is_refused(tmp_path):
+    with pytest.raises(UsageError, match="Did you mean Bison"):
+        write_report(zoo(), out=tmp_path, team="bisons")
+    with pytest.raises(UsageError, match="no run has one"):
+        write_report({"q": {"a": 1}}, {"q": {"a": 1.0}}, out=tmp_path, team="Bison")
