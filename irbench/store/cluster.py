@@ -4,7 +4,6 @@ import hashlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -17,6 +16,8 @@ from irbench.core.judged_run import JudgedRun
 from irbench.core.judgements import Judgements
 from irbench.core.rules import Rules
 from irbench.core.run import Run
+from irbench.formats.grid import Faults
+from irbench.formats.runs import RunRows
 from irbench.store.cluster_workers import SAME_SERVER, Workers, workers_of
 from irbench.store.connection import open_database
 from irbench.store.database import Database
@@ -81,7 +82,7 @@ class _Importer:
     by_file: bool
 
     def start(self, run: Run, position: int) -> Callable[[], Outcome]:
-        file = getattr(run.blocks, "file", None) if self.by_file else None
+        file = run.blocks.file if self.by_file and isinstance(run.blocks, RunRows) else None
         if file is None or (digest := _digest(file)) is None:
             return self._send_rows(run, position)
         result = self.workers.submit(_import_file, run, position, file, digest)
@@ -95,8 +96,8 @@ class _Importer:
         return outcome
 
     def _send_rows(self, run: Run, position: int) -> Callable[[], Outcome]:
-        if run.features is None and (frames := _if_small(run)) is not None:
-            return self.workers.submit(_import, replace(run, blocks=partial(list, frames)), position)
+        if run.features is None and (small := _in_memory(run)) is not None:
+            return self.workers.submit(_import, small, position)
         outcome = import_run(self.database, self.job, run, position, self._send_block)
         return lambda: outcome
 
@@ -104,31 +105,29 @@ class _Importer:
         self.workers.submit(_write, content, seq, rows)()
 
 
-def _if_small(run: Run) -> list[pl.DataFrame] | None:
-    """All the rows, unless the run is huge or cannot be read; ``import_run`` then says why."""
+def _in_memory(run: Run) -> Run | None:
+    """The run with all its rows read, unless it is huge or cannot be read; ``import_run`` then says why."""
+    reader = run.blocks
     frames, rows = [], 0
     try:
-        for frame in run.blocks():
+        # Validation looks at the tags too, which only ``inspect`` gives.
+        for frame in reader.inspect(Faults()) if isinstance(reader, RunRows) else reader():
             frames.append(frame)
             if (rows := rows + frame.height) > TASK_ROWS:
                 return None
     except (IrbenchError, OSError):
         return None
-    return frames
+    if isinstance(reader, RunRows):
+        return replace(run, blocks=replace(reader, inspect=lambda faults: iter(frames)))
+    return replace(run, blocks=lambda: frames)
 
 
 def _digest(file: Path) -> str | None:
     try:
-        return _digest_as_of(file, file.stat().st_ctime_ns) if file.is_file() else None
+        with file.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
     except OSError:
         return None
-
-
-@lru_cache(maxsize=8)
-def _digest_as_of(file: Path, changed: int) -> str:
-    """Remembered, since one archive may hold thousands of runs."""
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 # What follows runs on the workers.

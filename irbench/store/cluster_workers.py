@@ -1,6 +1,7 @@
 """The workers of a Dask scheduler, as a pool of functions that each get the database."""
 
 import pickle
+import re
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -108,6 +109,10 @@ def workers_of(scheduler: str, uri: str, shared: object) -> Iterator[Workers]:
     except ImportError:
         raise StoreError("--scheduler needs Dask", "Install it with `pip install 'irbench[dask]'`.") from None
     label = without_secrets(scheduler)
+    spelling = "Write it as `dask scheduler` prints it, such as tcp://HOST:8786."
+    # Given no host, Dask would try some default address, or start a cluster of its own.
+    if not re.fullmatch(r"(\w+://)?[^\s/]+:\d+/?", scheduler):
+        raise UsageError(f"{label!r} is not the address of a Dask scheduler", spelling)
     # Blocks of rows are meant to travel with their tasks.
     warnings.filterwarnings("ignore", "Sending large graph", UserWarning)
     try:
@@ -116,8 +121,7 @@ def workers_of(scheduler: str, uri: str, shared: object) -> Iterator[Workers]:
         remedy = "Check the address, and that `dask scheduler` is running there."
         raise StoreError(f"No Dask scheduler answers at {label}", remedy) from None
     except (ValueError, TypeError, RuntimeError) as error:
-        remedy = "Write it as `dask scheduler` prints it, such as tcp://HOST:8786."
-        raise UsageError(f"{label!r} cannot be used as a Dask scheduler: {str(error)[:200]}", remedy) from None
+        raise UsageError(f"{label!r} cannot be used as a Dask scheduler: {str(error)[:200]}", spelling) from None
     try:
         yield Workers(client, label, _Parcel(_releases(), uri, _pickled(shared)))
     finally:

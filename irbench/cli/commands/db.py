@@ -93,7 +93,9 @@ def check(db: DbOption = None, output: FormatOption = "table") -> None:
 
 @command.command()
 def gc(db: DbOption = None, output: FormatOption = "table") -> None:
-    """Free what interrupted writes left behind. Safe while others are reading and writing.
+    """Free what interrupted writes and replacements left behind.
+
+    A write in progress is not touched. A command that is still reading a replaced run fails, and can be run again.
 
     Example: `irbench db gc`
     """

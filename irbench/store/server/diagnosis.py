@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import signal
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from irbench.core.errors import StoreError
 
 _LONGEST_LINE = 500
+_FULL_BYTES = 8 * 2**20
 # The first pattern found in mongod's complaints, or in how it ended, decides.
 _REMEDIES = {
     r"No space left|quota exceeded|File too large|SIGXFSZ": "Free some space on that disk; what was stored is safe.",
@@ -29,12 +31,15 @@ _REMEDIES = {
         "The data files are damaged. Restore an export, or try `mongod --repair` on a copy of them."
     ),
 }
-_OTHERWISE = "Try again, or give --db another folder or a mongodb:// URI."
+_OTHERWISE = "Run the command again, which starts it anew; what was stored is safe."
 
 
 def failure(what: str, code: int | None, output: str, log: Path | None = None) -> StoreError:
     """``code`` is as ``subprocess`` gives it, or None for a mongod that another process started."""
     complaints = list(_complaints(output))
+    # On a full disk mongod cannot log that the disk is full.
+    if log and shutil.disk_usage(log.parent).free < _FULL_BYTES:
+        complaints.append("No space left on device")
     ending = "" if code is None else f" ({_ending(code)})"
     line, remedy = _cause([*complaints, ending])
     if line in (None, ending):

@@ -19,6 +19,7 @@ from irbench.store.server.launch import START_SECONDS, launch, launch_early, too
 _HEARTBEAT_SECONDS = 20
 # mongod makes its socket before it opens its data, so a socket that is absent for this long was deleted.
 _SOCKET_SECONDS = 5
+_DYING_SECONDS = 2
 
 
 class Lease:
@@ -82,9 +83,14 @@ class Lease:
 
     def why_lost(self) -> StoreError | None:
         """What ended the server, if it has ended."""
-        with suppress(OSError), locks.holding(self.folder.gate):
-            if not self.folder.is_running():
-                return failure(f"MongoDB stopped on {self.folder.path}", None, self.folder.read_log(), self.folder.log)
+        folder = self.folder
+        deadline = time.monotonic() + _DYING_SECONDS
+        with suppress(OSError), locks.holding(folder.gate):
+            # A dying process drops its connections before its locks.
+            while folder.is_running() and time.monotonic() < deadline:
+                time.sleep(POLL_SECONDS)
+            if not folder.is_running():
+                return failure(f"MongoDB stopped on {folder.path}", None, folder.read_log(), folder.log)
         return None
 
 

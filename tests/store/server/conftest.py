@@ -1,5 +1,6 @@
 import pytest
 
+from irbench.store.control import server_uri
 from irbench.store.server.binary import find_mongod
 from tests.store.server.processes import kill, servers
 
@@ -17,6 +18,12 @@ def folder(tmp_path, mongod):
     for server in left:
         kill(server)
     assert not left, "a server outlived its test"
+
+
+@pytest.fixture
+def uri(db, campaign_name):
+    """An empty database of this test's own, on the session's server."""
+    return f"{server_uri(db).rpartition('/')[0]}/{campaign_name}"
 
 
 @pytest.fixture

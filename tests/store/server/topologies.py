@@ -71,13 +71,13 @@ def primary(nodes):
 
 
 @contextmanager
-def sharded_cluster(program, folder):
+def sharded_cluster(program, folder, *router_options):
     """A mongos and its two shards."""
     with ExitStack() as stack:
         (config,) = stack.enter_context(replica_set(program, folder / "config", 1, "--configsvr"))
         shards = {name: stack.enter_context(replica_set(program, folder / name, 1, "--shardsvr"))[0] for name in "ab"}
         where = f"--configdb=config/{config.address}"
-        router = stack.enter_context(node(program.with_name("mongos"), folder / "router", where))
+        router = stack.enter_context(node(program.with_name("mongos"), folder / "router", where, *router_options))
         for name, shard in shards.items():
             router.command("addShard", f"{name}/{shard.address}")
         yield router, list(shards.values())
