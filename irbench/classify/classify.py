@@ -1,0 +1,57 @@
+"""Scoring classifiers against true labels."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from irbench.classify.cells import spelled
+from irbench.classify.encoding import Encoder
+from irbench.classify.reading import Reader
+from irbench.classify.results import ClassifierResults
+from irbench.classify.scoring import score_system
+from irbench.classify.settings import Settings
+from irbench.core.errors import UsageError
+from irbench.formats.options import ReadOptions
+from irbench.stats.method import Method
+
+
+def evaluate_classifiers(
+    truth: Any,
+    predictions: Any = None,
+    *,
+    threshold: float | None = None,
+    positive: object = None,
+    prevalence: float | None = None,
+    beta: float = 1,
+    fp_cost: float | None = None,
+    fn_cost: float | None = None,
+    alpha: float = 0.05,
+    correction: str = "holm",
+    classes: Iterable[object] = (),
+    systems: Iterable[str] = (),
+    label_separator: str | None = None,
+    options: ReadOptions | None = None,
+) -> ClassifierResults:
+    """Score binary, multi-class or multi-label classifiers.
+
+    ``truth`` is a file, a frame, an array, a list, or a dict from id to label. ``predictions`` is one system's labels
+    or scores in any of those forms, a list of files, or a dict from name to system. Without it, ``truth`` is one table
+    that holds both, and ``systems`` may name columns that are each a system. Rows are matched by id where there is one.
+
+    A score at or above ``threshold`` is positive; by default a system's own predictions stand, or else 0.5 is used.
+    ``positive`` sets one class against the rest. ``classes`` names the columns of arrays, in order. ``prevalence``
+    adds figures for another share of positives. The costs of the two errors add a cheapest threshold.
+    """
+    method = Method(correction=correction, alpha=alpha)
+    settings = Settings.checked(threshold, prevalence, beta, (fp_cost, fn_cost), method)
+    order = [spelled(name) for name in (classes.split(",") if isinstance(classes, str) else classes)]
+    if len(set(order)) < len(order) or "" in order:
+        raise UsageError("The list of classes has a repeated or an empty name", "Name each class once.")
+    reader = Reader(options or ReadOptions(), [systems] if isinstance(systems, str) else list(systems), label_separator)
+    labels, outputs = reader.read(truth, predictions)
+    encoder = Encoder(settings.threshold, None if positive is None else spelled(positive), order)
+    problem = encoder.encode(labels.content, outputs)
+    if prevalence is not None and problem.task != "binary":
+        raise UsageError("Prevalence is the share of one positive class", "Name it with --positive.")
+    scored = tuple(score_system(problem, system, settings) for system in problem.systems)
+    notices = (*reader.notices, *encoder.notices, *(notice for system in scored for notice in system.notices))
+    return ClassifierResults(problem, settings, scored, tuple(dict.fromkeys(notices)))

@@ -1,0 +1,36 @@
+"""Classes: their order, and the pairs of names that say which one is positive."""
+
+import re
+from collections.abc import Collection, Iterable
+
+_NO_AND_YES = (
+    *(("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("n", "y"), ("-", "+"), ("neg", "pos")),
+    *(("negative", "positive"), ("irrelevant", "relevant"), ("nonrelevant", "relevant"), ("non-relevant", "relevant")),
+)
+# Programs write one decision in any of these ways. Words such as "negative" may be classes among others.
+_INTERCHANGEABLE = _NO_AND_YES[:4]
+
+
+def in_order(classes: Iterable[str]) -> list[str]:
+    """Whole numbers by value and names by code point, as scikit-learn orders them."""
+    names = sorted(set(classes))
+    return sorted(names, key=int) if all(re.fullmatch(r"-?[0-9]{1,18}", name) for name in names) else names
+
+
+def no_and_yes(classes: Collection[str]) -> tuple[str, str] | None:
+    """The negative and the positive class, if their names say so. One of them may be absent."""
+    spelling = {name.lower(): name for name in classes}
+    for no, yes in _NO_AND_YES:
+        if len(spelling) == len(classes) and spelling.keys() <= {no, yes}:
+            return spelling.get(no, no), spelling.get(yes, yes)
+    return None
+
+
+def translated(labels: Collection[str], classes: Collection[str]) -> dict[str, str]:
+    """Each label as the truth spells it: true for 1, and the like. Other labels stay as they are."""
+    ours, folded = no_and_yes(classes), {label.lower() for label in labels}
+    for no, yes in _INTERCHANGEABLE:
+        # Beside a truth of 0 and 1, -1 is more often "no answer" than "no".
+        if ours and folded <= {no, yes} and not (ours[0] == "0" and no == "-1"):
+            return {label: ours[label.lower() == yes] for label in labels}
+    return {label: label for label in labels}

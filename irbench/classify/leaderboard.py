@@ -1,0 +1,84 @@
+"""Systems side by side: tests between them, and the convex hull of their ROC points."""
+
+import math
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from irbench.classify.curves import upper_hull
+from irbench.classify.problem import Problem
+from irbench.classify.scoring import Figures, ScoredSystem, optional, short_threshold
+from irbench.stats.corrections import adjust
+from irbench.stats.method import Method
+
+
+def headline(figures: Figures, name: str) -> float | None:
+    """A binary figure, or its macro average."""
+    value: float | None = figures.get("macro", figures)[name]
+    return value
+
+
+def tested_pairs(problem: Problem, systems: Sequence[ScoredSystem], method: Method) -> list[Figures]:
+    """McNemar's test of accuracy and DeLong's of the area under ROC, each corrected over its own pairs."""
+    pairs = []
+    for family in (_mcnemar(problem, systems), _delong(systems)):
+        adjusted = adjust(np.array([pair["p"] for pair in family], dtype=np.float64), method.correction)
+        for pair, p in zip(family, adjusted.tolist(), strict=True):
+            pairs.append(pair | {"p_adjusted": optional(p), "significant": p <= method.alpha})
+    return pairs
+
+
+def roc_hull(systems: Sequence[ScoredSystem]) -> list[Figures]:
+    """The choices of a system and a threshold that are best at some costs, between saying no and yes to all."""
+    positives, negatives = systems[0].curves[1].totals
+    if not (positives and negatives):
+        return []
+    fp, tp = [0.0, negatives], [0.0, positives]
+    owners: list[ScoredSystem | None] = [None, None]
+    thresholds = [math.nan, math.nan]
+    for scored in systems:
+        rows = scored.curves[1].rows
+        corners = np.append(np.diff(rows.fp) > 0, True)
+        fp += rows.fp[corners].tolist()
+        tp += rows.tp[corners].tolist()
+        thresholds += rows.score[corners].tolist()
+        owners += [scored] * int(corners.sum())
+    return [
+        {
+            "false_positive_rate": fp[place] / negatives,
+            "recall": tp[place] / positives,
+            "system": owner.system.name if (owner := owners[place]) else None,
+            "threshold": short_threshold(thresholds[place], owner.system) if owner else None,
+        }
+        for place in upper_hull(fp, tp)
+    ]
+
+
+def _mcnemar(problem: Problem, systems: Sequence[ScoredSystem]) -> list[Figures]:
+    if len(systems) < 2:
+        return []
+    from irbench.stats.paired_tests import even_odds_p
+
+    pairs = []
+    for (a, right_a), (b, right_b) in combinations([(one.system, problem.correct(one.system)) for one in systems], 2):
+        wins, losses = int((right_a & ~right_b).sum()), int((right_b & ~right_a).sum())
+        p = float(even_odds_p(np.array(wins), np.array(losses)))
+        pair = {"test": "mcnemar", "measure": "accuracy", "a": a.name, "b": b.name}
+        pairs.append(pair | {"difference": (wins - losses) / len(right_a), "wins": wins, "losses": losses, "p": p})
+    return pairs
+
+
+def _delong(systems: Sequence[ScoredSystem]) -> list[Figures]:
+    pairs = []
+    for a, b in combinations(systems, 2):
+        areas = headline(a.figures, "auc_roc"), headline(b.figures, "auc_roc")
+        if a.influence is None or b.influence is None or areas[0] is None or areas[1] is None:
+            continue
+        if a.system.scores is None and b.system.scores is None:
+            continue
+        difference, error = areas[0] - areas[1], float(np.linalg.norm(a.influence - b.influence))
+        p = 1.0 if abs(difference) < 1e-12 else math.erfc(abs(difference) / error / 2**0.5) if error > 1e-12 else None
+        pair = {"test": "delong", "measure": "auc_roc", "a": a.system.name, "b": b.system.name}
+        pairs.append(pair | {"difference": difference, "wins": None, "losses": None, "p": p})
+    return pairs

@@ -1,0 +1,125 @@
+"""Finding systems' predictions and scores in a table whose rows are the truth's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from irbench.classify import cells
+from irbench.classify.cells import Content, Matrix, distinct, spelled
+from irbench.classify.labels import translated
+from irbench.classify.roles import LABEL, PREDICTION, SCORE, Roles, by_class
+from irbench.classify.sources import system_name
+from irbench.classify.truth import Truth
+from irbench.core.errors import InputError, examples, suggest
+from irbench.core.notice import Notice
+from irbench.formats.grid import quoted
+from irbench.formats.tabular import TextTable
+
+
+@dataclass(frozen=True, eq=False)
+class Output:
+    """What a system said: decisions, scores or both."""
+
+    name: str
+    path: str | None
+    decisions: Content | None = None
+    scores: Matrix | None = None
+
+    def with_matrix(self, matrix: Matrix) -> "Output":
+        if matrix.is_yes_no and matrix.width > 1 and self.decisions is None:
+            return replace(self, decisions=matrix)
+        return replace(self, scores=matrix)
+
+    def error(self, message: str, remedy: str) -> InputError:
+        own = self.name in (self.path, system_name(self.path))
+        return InputError(message, remedy, path=self.path if own else f"{self.path}, system {self.name}")
+
+
+def find_outputs(
+    name: str, table: TextTable, truth: Truth, roles: Roles, systems: Sequence[str], notices: list[Notice]
+) -> list[Output]:
+    """The columns named in ``systems``; else the one system that the headers describe; else a system per column."""
+    for column in systems:
+        if table.find(column) is None:
+            raise InputError(f"There is no column {column!r}", suggest(column, table.frame.columns), path=table.path)
+    if systems:
+        return [_column_output(column, table, str(table.find(column)), truth) for column in dict.fromkeys(systems)]
+    outputs, used = _described_output(name, table, truth, roles)
+    if not outputs:
+        used = [column for column in table.frame.columns if _could_be_output(table, column, truth)]
+        if (labelled := table.find(*LABEL, *truth.columns)) in used:
+            used = [labelled]
+        outputs = [_column_output(name if len(used) == 1 else column, table, column, truth) for column in used]
+    if not outputs:
+        others = f": there are {examples(map(quoted, table.frame.columns), 8)}" if table.frame.width else ""
+        remedy = "Name one with --columns prediction=NAME or score=NAME, or give a file per system after the truth."
+        raise InputError(f"No column holds predictions or scores{others}", remedy, path=table.path)
+    if unused := [column for column in table.frame.columns if column not in used]:
+        what = f"columns not used: {examples(unused, 6)}; --system COLUMN makes one a system"
+        notices.append(Notice("unused-columns", what, "note"))
+    return outputs
+
+
+def _described_output(name: str, table: TextTable, truth: Truth, roles: Roles) -> tuple[list[Output], list[str]]:
+    """The system, if there is one, and the columns that it takes."""
+    classes = set(truth.classes)
+
+    def prefixed(prefixes: Sequence[str]) -> dict[str, str]:
+        columns = by_class(table, prefixes)
+        return columns if classes & set(columns) else {}
+
+    named = {spelled(column): column for column in table.frame.columns if spelled(column) in classes}
+    score = roles.column(table, "score", () if classes and named.keys() == classes else SCORE)
+    scores = {} if score else prefixed(SCORE) or _with_other_classes(table, named)
+    decision = roles.column(table, "prediction", (*PREDICTION, *(LABEL if score or scores else ())))
+    decisions = {} if decision else prefixed(PREDICTION)
+    output = Output(name, table.path)
+    if decision is not None:
+        output = _column_output(name, table, decision, truth, as_labels=True)
+    elif decisions:
+        output = output.with_matrix(cells.matrix_of(table, decisions))
+    if score is not None:
+        output = replace(output, scores=cells.scores_of(table, score))
+    elif scores:
+        output = output.with_matrix(cells.matrix_of(table, scores))
+    if output.decisions is None and (score or scores):
+        # What was named a prediction held scores, and others have taken their place.
+        decision, decisions = None, {}
+    used = [*filter(None, (score, decision)), *scores.values(), *decisions.values()]
+    return [output] if used else [], used
+
+
+def _with_other_classes(table: TextTable, named: dict[str, str]) -> dict[str, str]:
+    """Beside columns named after classes, other fractions are the scores of classes that the truth lacks."""
+    if len(named) < 2:
+        return named
+    others = (column for column in table.frame.columns if cells.holds_numbers(table, column, fractions=True))
+    return named | {spelled(column): column for column in others}
+
+
+def _could_be_output(table: TextTable, column: str, truth: Truth) -> bool:
+    labels = cells.flat_labels(table, column)
+    if labels is None or table.frame.width == 1 or cells.holds_numbers(table, column):
+        return True
+    found = distinct(labels.str.split(truth.separator) if truth.separator else labels)
+    return not set(truth.classes).isdisjoint(translated(found, truth.classes).values())
+
+
+def _column_output(name: str, table: TextTable, column: str, truth: Truth, *, as_labels: bool = False) -> Output:
+    """Fractions are scores. So are whole numbers beyond two classes, unless the header says predictions."""
+    output = Output(name, table.path)
+    if not truth.separator and cells.holds_numbers(table, column):
+        is_binary = len(truth.classes) <= 2 and not isinstance(truth.content, Matrix)
+        may_be_scores = cells.holds_numbers(table, column, fractions=True) or (is_binary and not as_labels)
+        if may_be_scores and not _all_classes(table, column, truth):
+            return replace(output, scores=cells.scores_of(table, column))
+    content = cells.content_of(table, column, truth.separator)
+    return output.with_matrix(content) if isinstance(content, Matrix) else replace(output, decisions=content)
+
+
+def _all_classes(table: TextTable, column: str, truth: Truth) -> bool:
+    classes = set(truth.classes)
+    # Respelling a million distinct scores would be slow, and they cannot be labels.
+    if table.frame[column].n_unique() > 4 * len(classes) + 4 or (labels := cells.flat_labels(table, column)) is None:
+        return False
+    found = set(translated(distinct(labels), classes).values())
+    return found <= classes or found | classes <= {"0", "1"}

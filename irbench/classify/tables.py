@@ -1,0 +1,185 @@
+"""Classifiers' results laid out as tables."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from irbench.classify.confusion import COUNTS
+from irbench.classify.leaderboard import headline
+from irbench.classify.scoring import AVERAGES, Figures
+from irbench.core.errors import counted
+from irbench.core.table import Cell, Table, Value
+from irbench.formats.tables import display
+from irbench.stats.method import CORRECTIONS
+
+if TYPE_CHECKING:
+    from irbench.classify.results import ClassifierResults
+
+RATIOS = (
+    *("accuracy", "error_rate", "precision", "recall", "specificity"),
+    *("false_positive_rate", "npv", "f", "odds_ratio"),
+)
+_MAIN = ("precision", "recall", "f", "auc_roc", "auc_pr")
+_MOST_CLASSES_PRINTED = 20
+
+
+def overview(results: "ClassifierResults") -> Iterator[Table]:
+    """What the command prints unless one table is asked for."""
+    alone = len(results.systems) == 1
+    yield leaderboard_table(results)
+    if results.task == "binary":
+        yield measures_table(results)
+        if any(figures["scored"] for figures in results.systems.values()):
+            yield thresholds_table(results)
+    else:
+        yield classes_table(results, per_class=alone)
+    if alone and results.task != "multilabel" and len(results.classes) <= _MOST_CLASSES_PRINTED:
+        yield confusion_table(results)
+    if not alone:
+        yield pairs_table(results)
+        if results.roc_hull:
+            yield hull_table(results)
+
+
+def ranked_by(results: "ClassifierResults") -> str:
+    """Scores are judged apart from any threshold; decisions alone, by F."""
+    scored = any(one["scored"] and headline(one, "auc_roc") is not None for one in results.systems.values())
+    return "auc_roc" if scored else "f"
+
+
+def leaderboard_table(results: "ClassifierResults", *, warnings: bool = False) -> Table:
+    measure = ranked_by(results)
+    systems = sorted(results.systems.values(), key=lambda figures: -(headline(figures, measure) or 0))
+    values = [[one["accuracy"], one["mean_class_recall"], *(headline(one, name) for name in _MAIN)] for one in systems]
+    best = [max(value or 0 for value in column) for column in zip(*values, strict=True)]
+    rows: list[list[Value | Cell]] = []
+    for figures, own in zip(systems, values, strict=True):
+        marked = [
+            Cell(value, len(systems) > 1 and bool(value) and math.isclose(value, top, rel_tol=1e-12))
+            for value, top in zip(own, best, strict=True)
+        ]
+        rows.append([figures["name"], marked[0], figures["majority_accuracy"], *marked[1:]])
+    notes = [_task_note(results), *([f"Ranked by {measure}."] if len(systems) > 1 else [])]
+    notes += [f"Warning: {text}" for text in results.warnings if warnings]
+    return Table(["system", "accuracy", "majority_accuracy", "mean_class_recall", *_MAIN], rows, notes=notes)
+
+
+def measures_table(results: "ClassifierResults") -> Table:
+    """For a binary task: a row per figure, and a column per system and per projection."""
+    columns: dict[str, Figures] = {}
+    for name, figures in results.systems.items():
+        columns[name] = figures | _bounds(figures)
+        if projected := figures.get("at_prevalence"):
+            columns[f"{name} at prevalence {projected['prevalence']:g}"] = projected
+    names = (*COUNTS, *RATIOS, *(f"{area}{end}" for area in ("auc_roc", "auc_pr") for end in ("", "_low", "_high")))
+    notes = [f"Low to high is a {results.settings.method.confidence} interval."]
+    if results.settings.prevalence is not None:
+        notes.append("Recall, specificity and the odds ratio do not move with prevalence; the other ratios do.")
+    rows = [[name, *(figures.get(name) for figures in columns.values())] for name in names]
+    return Table(["measure", *columns], rows, "Measures", notes)
+
+
+def classes_table(results: "ClassifierResults", *, per_class: bool = True, full: bool = False) -> Table:
+    """A row per system and class, then its averages. ``full`` has every figure."""
+    names: Sequence[str] = ("support", "precision", "recall", "specificity", "npv", "f", "auc_roc", "auc_pr")
+    if full:
+        names = ("support", *COUNTS, *RATIOS, *(f"{a}{end}" for a in _MAIN[-2:] for end in ("", "_low", "_high")))
+    rows = []
+    for system, figures in results.systems.items():
+        labelled = list(_by_class(results, figures).items()) if per_class else []
+        labelled += [(f"({name})", figures[name]) for name in AVERAGES if name in figures]
+        rows += [[system, label, *map((own | _bounds(own)).get, names)] for label, own in labelled]
+    return Table(["system", "class", *names], rows, "Classes" if per_class else "Averages")
+
+
+def confusion_table(results: "ClassifierResults") -> Table:
+    if any(figures["confusion"] is None for figures in results.systems.values()):
+        rows = [
+            [system, label, *(own[name] for name in COUNTS)]
+            for system, figures in results.systems.items()
+            for label, own in figures["per_class"].items()
+        ]
+        return Table(["system", "class", *COUNTS], rows, "Confusion, each class against the rest")
+    rows = [
+        [system, label, *counts]
+        for system, figures in results.systems.items()
+        for label, counts in zip(results.classes, figures["confusion"], strict=True)
+    ]
+    note = "Rows are the truth, and columns the predictions."
+    return Table(["system", "truth", *results.classes], rows, "Confusion matrix", [note])
+
+
+def thresholds_table(results: "ClassifierResults") -> Table:
+    names = ("value", "precision", "recall", "specificity", *COUNTS)
+    rows = [
+        [system, label, merit, _exact(best["threshold"]), *(best[name] for name in names)]
+        for system, figures in results.systems.items()
+        for label, own in _by_class(results, figures).items()
+        for merit, best in own.get("best_thresholds", {}).items()
+    ]
+    note = "These are tuned on the same items, so they flatter. With no threshold, it is best to call nothing positive."
+    return Table(["system", "class", "best_by", "threshold", *names], rows, "Best thresholds", [note])
+
+
+def pairs_table(results: "ClassifierResults") -> Table:
+    names = ("test", "measure", "a", "b", "difference", "wins", "losses", "p", "p_adjusted", "significant")
+    method = results.settings.method
+    note = (
+        "The difference is a minus b. Wins are the items that only a gets right. "
+        f"Two-sided, with {CORRECTIONS[method.correction]} within each test, α = {method.alpha:g}."
+    )
+    return Table(names, [[pair[name] for name in names] for pair in results.pairs], "Pairs", [note])
+
+
+def hull_table(results: "ClassifierResults") -> Table:
+    """A row per stretch of the hull that one system holds."""
+    rows: list[list[Value]] = []
+    for corner in results.roc_hull:
+        if corner["system"] is None:
+            continue
+        if not rows or rows[-1][0] != corner["system"]:
+            rows.append([corner["system"], corner["false_positive_rate"], None, corner["recall"], None])
+        rows[-1][2], rows[-1][4] = corner["false_positive_rate"], corner["recall"]
+    note = "A system that is not on the hull is beaten at any costs and any prevalence."
+    return Table(["system", "fpr_from", "fpr_to", "recall_from", "recall_to"], rows, "ROC convex hull", [note])
+
+
+def curves_table(results: "ClassifierResults") -> Table:
+    rows: list[list[Value]] = []
+    for scored in results.scored_systems:
+        for place, curve in scored.curves.items():
+            for kind, (xs, ys) in (("pr", curve.rows.pr_points(0)), ("roc", curve.rows.roc_points(0))):
+                start: list[Value] = [scored.system.name, results.classes[place], kind]
+                rows += [[*start, x, y] for x, y in zip(xs.tolist(), ys.tolist(), strict=True)]
+    note = "pr: x is recall and y precision. roc: x is the false and y the true positive rate."
+    return Table(["system", "class", "curve", "x", "y"], rows, notes=[note])
+
+
+def _by_class(results: "ClassifierResults", figures: Figures) -> dict[str, Figures]:
+    return {results.classes[1]: figures} if results.task == "binary" else figures["per_class"]
+
+
+def _bounds(figures: Figures) -> Figures:
+    return {
+        f"{area}_{end}": bound
+        for area in ("auc_roc", "auc_pr")
+        for end, bound in zip(("low", "high"), figures[f"{area}_interval"] or (None, None), strict=True)
+    }
+
+
+def _exact(threshold: float | None) -> Value:
+    """A rounded threshold would give other decisions, so one with more digits than tables show is text."""
+    return threshold if threshold is None or float(display(threshold)) == threshold else repr(threshold)
+
+
+def _task_note(results: "ClassifierResults") -> str:
+    items, size = counted(len(results.problem.truth), "item"), len(results.classes)
+    note = {
+        "binary": f"{items}, of which {int(results.problem.truth.sum()):,} are positive ({results.classes[-1]}).",
+        "multiclass": f"{items} in {counted(size, 'class', 'classes')}. From precision on, these are macro averages.",
+        "multilabel": f"{items} and {counted(size, 'label')}. Accuracy asks for all of an item's labels to be right. "
+        "From precision on, these are macro averages.",
+    }[results.task]
+    thresholds = [figures["threshold"] for figures in results.systems.values() if figures["threshold"] is not None]
+    cut = f" A score of {thresholds[0]!r} or more is positive." if thresholds else ""
+    return note + cut + (f" F has beta {results.settings.beta:g}." if results.settings.beta != 1 else "")
