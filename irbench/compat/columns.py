@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irbench.compat.arguments import Arguments, real_number, whole_number
-from irbench.core.arrays import Floats, ratio
+from irbench.core.arrays import Bools, Floats, ratio
 from irbench.core.errors import UsageError
 from irbench.core.judged_run import JudgedRun
 from irbench.measures import binary, graded, incomplete
-from irbench.measures.gains import gain_of
+from irbench.measures.gains import gain_of, ideal
 from irbench.measures.parameters import GainMap
 from irbench.measures.peers import ELEVEN_LEVELS, TREC_SERIES
 from irbench.measures.registry import GEOMETRIC_FLOOR, Definition, find_definition
@@ -95,7 +95,13 @@ def _series(name: str, text: str, arguments: Arguments) -> Iterator[Column]:
 def _interpolated(run: JudgedRun, levels: list[float], release: int) -> Floats:
     """trec_eval rounds each recall level to a number of documents, and each release does so in its own way."""
     needed = np.floor(np.array(levels) * run.relevant_total[:, None] + (0.9 if release < 10 else 0.5))
-    return binary.best_precisions(run, needed.astype(np.int64))
+    best = binary.best_precisions(run, needed.astype(np.int64))
+    return _or_nan(best, (needed == 0) & (run.retrieved == 0)[:, None], release)
+
+
+def _or_nan(values: Floats, zero_by_zero: Bools, release: int) -> Floats:
+    """Release 9 is followed even where it divides zero by zero, so that its published output can be reproduced."""
+    return np.where(zero_by_zero, np.nan, values) if release < 10 else values
 
 
 def _reals(name: str, text: str, defaults: tuple[float, ...]) -> list[float]:
@@ -143,9 +149,18 @@ def _set_f(name: str, text: str, arguments: Arguments) -> Compute:
 
 def _with_gains(name: str, text: str, arguments: Arguments) -> Compute:
     gains = _gain_map(name, _pairs(name, text))
-    if name == "Rndcg":  # Alone among the graded measures, it heeds the threshold.
-        return lambda run: np.where(run.relevant_total > 0, graded.gain_at_levels(run, gains), 0.0)
     return lambda run: _definition(name).function(run, gains=gains)
+
+
+def _rndcg(name: str, text: str, arguments: Arguments) -> Compute:
+    gains = _gain_map(name, _pairs(name, text))
+
+    def compute(run: JudgedRun) -> Floats:
+        scores = _or_nan(graded.gain_at_levels(run, gains), ideal(run, gains).count == 0, arguments.release)
+        # Alone among the graded measures, it heeds the threshold.
+        return np.where(run.relevant_total > 0, scores, 0.0)
+
+    return compute
 
 
 def _persistence(name: str, pairs: dict[str, float]) -> float:
@@ -204,5 +219,6 @@ _WITH_PARAMETERS: dict[str, Callable[[str, str, Arguments], Compute]] = {
     "set_F": _set_f,
     "rbp": _rbp,
     "rbp_resid": _rbp_residual,
-    **dict.fromkeys(("G", "ndcg", "ndcg_rel", "Rndcg"), _with_gains),
+    "Rndcg": _rndcg,
+    **dict.fromkeys(("G", "ndcg", "ndcg_rel"), _with_gains),
 }

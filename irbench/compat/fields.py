@@ -50,6 +50,9 @@ class FieldFile:
     def frames(self) -> Iterator[pl.DataFrame]:
         empty = True
         for index, chunk in enumerate(self._chunks()):
+            if chunk.find(b"\n") == len(chunk) - 1 and b"\r" in chunk.strip():
+                # trec_eval would take all but the first line for trailing fields, and drop them in silence.
+                raise InputError("Lines end in a bare carriage return", "Save it with LF line ends.", path=self.path)
             frame = self._parsed_quickly(chunk)
             if frame is None:
                 frame = self._parsed_line_by_line(chunk, index)
@@ -145,4 +148,4 @@ def _single_spaced(chunk: bytes) -> bytes:
         return chunk
     space = codes == _SPACE
     codes = codes[~(space & np.append((space | (codes == _NEWLINE))[1:], True))]
-    return codes[~((codes == _SPACE) & np.append(True, codes[:-1] == _NEWLINE))].tobytes()
+    return bytes(codes[~((codes == _SPACE) & np.append(True, codes[:-1] == _NEWLINE))])

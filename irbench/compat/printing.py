@@ -35,6 +35,11 @@ class Sheet:
 
         return Sheet(self.columns, self.queries, list(map(converted, self.columns, self.values)), standardised=True)
 
+    def undefined(self) -> list[str]:
+        """The labels of the columns that hold a NaN."""
+        pairs = zip(self.columns, self.values, strict=True)
+        return [column.label for column, values in pairs if column.summary != "none" and np.isnan(values).any()]
+
     def query_lines(self) -> Iterator[str]:
         """One text for each query."""
         shown = [pair for pair in zip(self.columns, self.values, strict=True) if pair[0].per_query]
@@ -43,7 +48,7 @@ class Sheet:
         # One formatting call for each query is several times faster than one for each line.
         template = "".join(self._template(column, "\0") for column, _ in shown)
         for query, row in zip(self.queries, zip(*(values.tolist() for _, values in shown), strict=True), strict=True):
-            yield (template % row).replace("\0", query)
+            yield _filled(template, row).replace("\0", query)
 
     def summary_lines(self, runid: str, absent: int, totals: Mapping[str, float]) -> Iterator[str]:
         """``absent`` further queries count as zero, and ``totals`` overrides the figures of some columns."""
@@ -58,7 +63,7 @@ class Sheet:
                 figure = math.exp(min((total + absent * math.log(GEOMETRIC_FLOOR)) / count, 700))
             elif column.summary != "mean":
                 figure = runid if column.summary == "runid" else count if column.summary == "queries" else total
-            yield self._template(column, "all") % figure
+            yield _filled(self._template(column, "all"), (figure,))
 
     def _template(self, column: Column, query: str) -> str:
         label = f"{column.label:<22}".replace("%", "%%")
@@ -67,6 +72,11 @@ class Sheet:
         if self.standardised:
             return f"Z{label}\t{query}\t%6.4f\n"
         return f"{label}\t{query}\t" + ("%d\n" if column.summary in ("sum", "queries") else "%6.4f\n")
+
+
+def _filled(template: str, values: tuple[Any, ...]) -> str:
+    # C prints the result of 0 / 0 with a sign.
+    return (template % values).replace("\t   nan\n", "\t  -nan\n")
 
 
 def _zscore(value: float, norm: tuple[float, float] | None) -> float:

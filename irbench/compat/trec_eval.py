@@ -10,6 +10,7 @@ from irbench.compat.columns import columns, description
 from irbench.compat.fields import ENCODING
 from irbench.compat.inputs import read_inputs, read_norms
 from irbench.compat.printing import Sheet
+from irbench.core.errors import examples
 from irbench.core.judged_run import JudgedRun
 from irbench.core.notice import Notice
 
@@ -44,6 +45,9 @@ def trec_eval(words: Sequence[str]) -> Output:
         absent = len(run) - len(scored)
         totals = {"num_rel": float((run.judgements.grade > 0).sum())}
         notices += _num_rel_notices(arguments, run, totals["num_rel"])
+    if undefined := sheet.undefined():
+        message = f"trec_eval 9 divides zero by zero in {examples(undefined)}; without --compat 9 such a query scores 0"
+        notices.append(Notice("zero-by-zero", message))
     lines = chain(
         sheet.query_lines() if arguments.per_query else (),
         sheet.summary_lines(inputs.runid, absent, totals) if arguments.summary else (),

@@ -12,8 +12,8 @@ from irbench.measures.ties import has_tie_bounds
 
 def measure_notices(measures: Sequence[Measure], judgements: Judgements, rules: Rules, ties: bool) -> Iterator[Notice]:
     if ties and (unbounded := [measure for measure in measures if not has_tie_bounds(measure, rules)]):
-        message = f"no tie bounds for {examples(unbounded, 5)}: best first is not always their best order"
-        yield Notice("no-tie-bounds", message, "note")
+        why = "bounds are known only where moving a better document up can never harm"
+        yield Notice("no-tie-bounds", f"no tie bounds for {examples(unbounded, 5)}: {why}", "note")
     by_subtopic = [measure for measure in measures if measure.definition.subtopics]
     if by_subtopic and judgements.subtopics and len(judgements.subtopics.names) == len(judgements.queries):
         message = f"no query has more than one subtopic, so {examples(by_subtopic)} may be scored on the wrong qrels"
@@ -22,6 +22,6 @@ def measure_notices(measures: Sequence[Measure], judgements: Judgements, rules: 
     if unreached := [measure for measure in measures if measure.arguments.get("rel", highest) > highest]:
         message = f"the highest grade is {highest:g}, so nothing is relevant for {examples(unreached)}"
         yield Notice("nothing-relevant", message)
-    clipped = [m for m in measures if m.arguments.get("max_rel", highest) < highest and "gains" not in m.arguments]
-    if clipped:
+    scaled = [m for m in measures if m.definition.family and "gains" not in m.arguments]
+    if clipped := [measure for measure in scaled if measure.arguments.get("max_rel", highest) < highest]:
         yield Notice("clipped-grades", f"grades reach {highest:g}, but count as max_rel in {examples(clipped)}", "note")

@@ -8,6 +8,7 @@ from irbench.core.arrays import changes
 from irbench.core.errors import UsageError
 from irbench.core.judged_run import JudgedRun
 from irbench.core.thresholds import Thresholds
+from irbench.measures.binary import found_by, relevant_hits
 from irbench.measures.registry import Scores, measure
 
 
@@ -40,7 +41,7 @@ def area_under_roc(run: JudgedRun, cutoff: int | None = None) -> Scores:
 
 def pr_thresholds(run: JudgedRun) -> Thresholds:
     """Every retrieved document that is not relevant is a false positive."""
-    return _thresholds(run, run.retrieved - run.relevant_retrieved)
+    return _thresholds(relevant_hits(run), run.retrieved - found_by(run, None))
 
 
 def roc_thresholds(run: JudgedRun) -> Thresholds:

@@ -5,14 +5,19 @@ from collections.abc import Iterator, Sequence
 from textwrap import fill
 from typing import Any
 
-from irbench.core.table import Table
+from irbench.core.table import Table, Value
 from irbench.measures.parameters import REQUIRED, Parameter, spelled
 from irbench.measures.registry import FAMILIES, Definition
 
 _COMMON = ("rel", "judged_only")
 _BETTER = {"higher": "higher is better", "lower": "lower is better", "neither": "neither way is better"}
 _AGGREGATES = {"mean": "mean", "sum": "sum", "geometric": "geometric mean"}
-_TIES = {True: "yes", False: "no", "at-fixed-length": "yes, unless both depth and judged-only apply"}
+_TIES = {
+    True: "yes",
+    False: "no",
+    "at-fixed-length": "yes, unless both depth and judged-only apply",
+    "without-negative-gains": "yes, unless a gain is negative",
+}
 _NAME_WIDTH = 22
 
 
@@ -54,7 +59,7 @@ def family_tables(definitions: Sequence[Definition]) -> Iterator[Table]:
 
 
 def table(definitions: Sequence[Definition], title: str | None = None) -> Table:
-    rows = [
+    rows: list[list[Value]] = [
         [signature(d), d.description, _range(d), bool(d.monotone), ", ".join(d.aliases), d.source] for d in definitions
     ]
     return Table(["measure", "definition", "range", "tie bounds", "also called", "source"], rows, title)

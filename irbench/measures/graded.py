@@ -27,7 +27,7 @@ def normalised_gain(run: JudgedRun, cutoff: int | None = None, dcg: Discount = "
     return ratio(discounted_gain(run, cutoff, dcg, gains), ideal(run, gains, dcg == "exp-log2").dcg(cutoff))
 
 
-@measure("ndcg_rel", source="trec_eval", threshold=False)
+@measure("ndcg_rel", source="trec_eval", threshold=False, monotone="without-negative-gains")
 def gain_at_relevant(run: JudgedRun, gains: Gains = None) -> Scores:
     """The mean of nDCG at the rank of each document with a gain. One that is not retrieved gets the whole list's."""
     found, best = gained(run, gains), ideal(run, gains)
@@ -96,4 +96,5 @@ def _ideal_ranks(found: GainList, best: GainList) -> Ints:
     order = np.argsort(key, stable=True)
     among_equals = np.empty_like(key)
     among_equals[order] = np.arange(len(key)) - np.searchsorted(key[order], key[order])
-    return best.rank[np.searchsorted(keys(best), key) + among_equals]
+    ranks: Ints = best.rank[np.searchsorted(keys(best), key) + among_equals]
+    return ranks

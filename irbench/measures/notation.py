@@ -21,7 +21,7 @@ MeasuresLike = str | Measure | Iterable[Any] | None
 _AT = "@"
 _NOTATION = re.compile(r"([\w-]+)\s*(?:\((.*)\))?\s*(?:@\s*(\S+))?", re.DOTALL)
 # Spaces and commas part measures, but not within brackets or trec_eval's parameters.
-_SEPARATOR = re.compile(r"(?<![@\s,])[\s,]+(?=[^\W\d]|11pt)(?!p=)(?![^(]*\))")
+_SEPARATOR = re.compile(r"(?<![@\s,])[\s,]+(?=[^\W\d]|11pt)(?!\w+\s*=)(?![^(]*\))")
 _HOW = "Write it like AP, nDCG@10 or P(rel=2)@5."
 
 

@@ -20,7 +20,7 @@ Scores = Floats
 Function = TypeVar("Function", bound=Callable[..., Any])
 Aggregate = Literal["mean", "sum", "geometric"]
 Better = Literal["higher", "lower", "neither"]
-Monotone = bool | Literal["at-fixed-length"]
+Monotone = bool | Literal["at-fixed-length", "without-negative-gains"]
 
 ENTRY_POINTS = "irbench.measures"
 GEOMETRIC_FLOOR = 1e-5

@@ -20,6 +20,8 @@ def has_tie_bounds(measure: Measure, rules: Rules) -> bool:
     if measure.definition.monotone == "at-fixed-length":
         # Only under both rules does the order decide how long a ranking is.
         return not (rules.depth and _drops_unjudged(measure, rules))
+    if measure.definition.monotone == "without-negative-gains":
+        return all(gain >= 0 for _, gain in measure.arguments.get("gains", ()))
     return bool(measure.definition.monotone)
 
 
@@ -31,8 +33,9 @@ def tie_bounds(run: JudgedRun, measures: Iterable[Measure]) -> dict[str, tuple[S
         if not has_tie_bounds(measure, run.rules):
             continue
         rel = measure.arguments.get("rel", run.rules.rel) if measure.definition.threshold else None
-        gains, condensed = measure.arguments.get("gains"), _drops_unjudged(measure, run.rules)
-        key = (rel, repr(gains), condensed)
+        gains = measure.arguments.get("gains") if measure.definition.family else None
+        condensed = _drops_unjudged(measure, run.rules)
+        key = (rel, gains, condensed)
         if key not in extremes:
             worth = gain_of(run.grade, gains) if rel is None else (run.grade >= rel).astype(np.float64)
             worth[(run.grade < 0) & condensed] = 0

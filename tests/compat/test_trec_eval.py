@@ -22,11 +22,7 @@ def same_as_9(trec_eval_9):
         theirs = subprocess.run([trec_eval_9, *words], capture_output=True, check=True).stdout
         assert theirs
         ours = b"".join(trec_eval(["--compat", "9", *words]).stdout)
-        # Where it divides zero by zero, it spoils a query's value and the mean.
-        lines = zip(ours.splitlines(keepends=True), theirs.splitlines(keepends=True), strict=True)
-        differences = [(one, other) for one, other in lines if one != other]
-        assert not [pair for pair in differences if b"nan" not in pair[1]]
-        return differences
+        assert ours.splitlines(keepends=True) == theirs.splitlines(keepends=True)
 
     return check
 
@@ -53,14 +49,15 @@ def test_nists_own_cases(shared, cli, monkeypatch):
     ("folder", "qrels", "run"),
     [
         ("clef-ehealth-2015", "qrels.eng.clef2015.qtest.graded.txt.gz", "runs-top100/KISTI_EN_RUN.2*"),
+        ("clef-ehealth-2015", "qrels.eng.clef2015.qtest.graded.txt.gz", "runs-top100/KUCS_EN_Run.2*"),
         ("trec-web-2012", "qrels.adhoc.txt.gz", "runs/rm-results-cata.txt.gz"),
     ],
-    ids=["ehealth", "web"],
+    ids=["ties of 32 bits", "wholly unjudged rankings", "negative grades"],
 )
 def test_release_9_on_real_runs(data, write, same_as_9, folder, qrels, run, options):
     paths = [next((data / folder).glob(name)) for name in (qrels, run)]
     files = [write(path.stem, gzip.decompress(path.read_bytes())) for path in paths]
-    assert not same_as_9(f"-q -m all_trec {options}", *files)
+    same_as_9(f"-q -m all_trec {options}", *files)
 
 
 @pytest.mark.parametrize(
@@ -90,7 +87,7 @@ def test_release_9_on_generated_runs(write, same_as_9, options):
 )
 def test_release_9_on_groups_and_zscores(shared, same_as_9, monkeypatch, options):
     monkeypatch.chdir(shared / "cases" / "trec_eval")
-    assert not same_as_9(options, "results.trunc")
+    same_as_9(options, "results.trunc")
 
 
 @pytest.mark.parametrize("chunk", [1, 40, 10_000])
@@ -103,7 +100,7 @@ def test_untidy_files_are_read_as_trec_eval_reads_them(write, same_as_9, monkeyp
         b"#1 Q0 a 1 1e999 t\n#1 Q0 b 1 1e39 t\n"
         b"caf\xe9 Q0 \xff 1 -inf t\n%s  Q0 b 1 +5. 100%\xe9",
     )
-    assert not same_as_9("-q -m all_trec", qrels, run)
+    same_as_9("-q -m all_trec", qrels, run)
 
 
 def value(outcome, measure, query="all"):
@@ -149,6 +146,8 @@ def test_quirks_that_change_a_number_are_announced(cli, write):
     outcome = cli("trec-eval", "--compat", "9", "-c", "-l2", write("qrels", QRELS + "2 0 d 0.5\n"), write("run", RUN))
     assert "1 grade cut to a whole number" in outcome.err
     assert "at level 2 it is 1" in outcome.err
+    outcome = cli("trec-eval", "--compat", "9", "-J", write("qrels", QRELS), write("run", "1 Q0 x 1 1 t\n"))
+    assert "divides zero by zero in iprec_at_recall_0.00" in outcome.err
 
 
 @pytest.mark.parametrize(
@@ -178,7 +177,7 @@ def test_files_that_trec_eval_refuses(cli, write, trec_eval_9, monkeypatch, qrel
 
 def test_repeats_that_are_never_scored_pass(write, same_as_9):
     run = write("run", RUN + "1 Q0 b 3 0 sys\n9 Q0 x 1 1 sys\n9 Q0 x 1 1 sys\n")
-    assert not same_as_9("-M2", write("qrels", QRELS + "5 0 a 1\n5 0 a 0\n"), run)
+    same_as_9("-M2", write("qrels", QRELS + "5 0 a 1\n5 0 a 0\n"), run)
 
 
 @pytest.mark.parametrize(
@@ -188,6 +187,7 @@ def test_repeats_that_are_never_scored_pass(write, same_as_9):
         ("", RUN + "1 Q0 z 3 0,5 sys\n", "line 4: The score '0,5' is not a number"),
         ("", RUN + "1 Q0 z 3 nan sys\n", "line 4: The score 'nan' is not a number"),
         ("--compat 9", "# a comment\n" + RUN, "trec_eval 9 knows no comments"),
+        ("-c", RUN.replace("\n", "\r"), "bare carriage return"),
         ("-Z nowhere", RUN, "nowhere"),
         ("-D0.7", RUN, "Query 7"),
     ],

@@ -53,6 +53,7 @@ def names(texts):
         ("utility_2,-1,0,0", "Utility(tp=2)"),
         ("ndcg.1=3,2=9", "nDCG(gains={1:3,2:9})"),
         ("11pt_avg..5", "11pt_avg(levels=(0.5,))"),
+        ("11pt_avg(rel=2, levels=[1, 0.5])", "11pt_avg(levels=(0.5,1),rel=2)"),
         ("rbp", "RBP_graded(p=0.9)"),
         ("rbp.1=2,p=0.5", "RBP_graded(gains={1:2},p=0.5)"),
         ("rbp.95", "RBP(p=0.95)"),

@@ -1,5 +1,6 @@
 """Our scores against those of independent tools."""
 
+import csv
 import gzip
 import os
 import random
@@ -201,3 +202,18 @@ def test_pyndeval_on_web_2012(data):
     judged = judged_run(qrels, run)
     for name, theirs in by_pyndeval(qrels, run).items():
         assert_agree(scores(name, judged), theirs)
+
+
+def test_ir_measures_figures_for_web_2012_given_its_order_of_ties(data):
+    folder = data / "trec-web-2012"
+    rows = {
+        row.pop("run"): row
+        for row in csv.DictReader((folder / "pyndeval.tsv").read_text().splitlines(), delimiter="\t")
+    }
+    lines = {name: irbench.read_run(folder / "runs" / name).to_polars() for name in rows}
+    runs = {name: frame.sort("query", "score", "doc", descending=[False, True, False]) for name, frame in lines.items()}
+    means = irbench.evaluate(
+        folder / "qrels.diversity.txt.gz", runs, list(next(iter(rows.values()))), order="file"
+    ).mean
+    assert len(rows) == 8
+    assert {run: {name: f"{value:.6f}" for name, value in mean.items()} for run, mean in means.items()} == rows

@@ -70,3 +70,18 @@ def test_by_hand():
 def test_an_order_by_rank_or_file_has_no_ties():
     full = judged_run({"1": {"a": 1}}, {"1": {"b": 1, "a": 1, "c": 1}}, order="file")
     assert [bound[0] for bound in tie_bounds(full, parse_measures("RR"))["RR"]] == [1 / 2, 1 / 2]
+
+
+@pytest.mark.parametrize(
+    ("name", "grades", "better", "worse"),
+    [
+        ("G", {"a": 10, "b": 9}, "xyab", "xyba"),
+        ("BPM@9", {"a": 10, "b": 9}, "xyab", "xyba"),
+        ("infAP", {"a": 1, "b": 1, "s": -1}, "axybs", "axysb"),
+    ],
+)
+def test_a_measure_that_a_better_order_can_lower_gets_no_bounds(name, grades, better, worse):
+    runs = [judged_run({"1": grades}, {"1": {doc: -n for n, doc in enumerate(docs)}}) for docs in (better, worse)]
+    (measure,) = parse_measures(name)
+    assert measure.score(runs[0]) < measure.score(runs[1])
+    assert not tie_bounds(runs[0], [measure])
