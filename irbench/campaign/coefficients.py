@@ -47,15 +47,16 @@ def krippendorff_alpha(item: Ints, grade: Floats, level: Literal["nominal", "ord
     if len(grades) < 2:
         return math.nan
     sizes, total = np.bincount(item), len(grade)
-    within: Floats
     if level == "nominal":
-        within, between = sizes**2.0 - _sum_of_squared_counts(item, place), float(total**2 - counts @ counts)
+        observed = np.sum((sizes**2 - _sum_of_squared_counts(item, place)) / (sizes - 1))
+        expected = float(total**2 - counts @ counts)
     else:
         # The ordinal distance is the interval distance between mid-ranks.
         value = grade if level == "interval" else (counts.cumsum() - counts / 2)[place]
         centred = value - (np.bincount(item, weights=value) / sizes)[item]
-        within, between = sizes * np.bincount(item, weights=centred**2), float(total**2 * value.var())
-    return float(1 - np.sum(within / (sizes - 1)) / (between / (total - 1)))
+        observed = np.sum(sizes * np.bincount(item, weights=centred**2) / (sizes - 1))
+        expected = float(total**2 * value.var())
+    return float(1 - (total - 1) * observed / expected)
 
 
 def _sum_of_squared_counts(item: Ints, place: Ints) -> Floats:

@@ -66,7 +66,11 @@ def fuse(
         notices += remarks
     if not np.isfinite(scores).all():
         raise UsageError("The fused scores are too large to hold", "Use --norm rank, or smaller weights.")
-    metadata = {"description": f"{method} fusion of {examples(names, 8)}", "fusion": settings}
+    metadata: dict[str, Any] = {"description": f"{method} fusion of {examples(names, 8)}", "fusion": settings}
+    # What an input was trained on is no fairer to score once it is fused.
+    trained_on = [run.metadata.get("trained_on") for run in source.runs]
+    if seen := {str(query) for queries in trained_on if isinstance(queries, list | tuple) for query in queries}:
+        metadata["trained_on"] = sorted(seen)
     # Inputs' notices name their run, and would mislead on the fused run's own page.
     own = tuple(Notice(notice.code, str(notice), notice.level) for notice in notices)
     return Run.from_frame(name or method, _ranked(votes, scores, keep), metadata=metadata, notices=own)

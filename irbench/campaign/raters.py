@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from irbench.campaign.sheet_reading import file_stem, read_judgement_file, read_sheets
+from irbench.campaign.submissions import natural_key
 from irbench.core.errors import InputError, UsageError, counted
 from irbench.core.judgements import Judgements
 from irbench.core.notice import Notice
@@ -42,7 +43,7 @@ def read_sets(sets: Any, options: ReadOptions | None = None) -> dict[str, Qrels]
 def assessors_of(qrels: Qrels) -> list[str]:
     if "assessor" not in qrels.frame.columns:
         return []
-    return [name for name in qrels.frame["assessor"].unique(maintain_order=True) if name]
+    return sorted(filter(None, qrels.frame["assessor"].unique()), key=natural_key)
 
 
 def grades_by_rater(sets: Mapping[str, Qrels], key: Sequence[str]) -> tuple[pl.DataFrame, list[Notice]]:
@@ -70,6 +71,7 @@ def _by_assessor(qrels: Qrels) -> dict[str, pl.DataFrame]:
         return {"": qrels.frame}
     rows = qrels.frame if "line" in qrels.frame.columns else qrels.frame.with_row_index("line", offset=1)
     parts = rows.with_columns(pl.col("assessor").fill_null("")).partition_by("assessor")
+    parts.sort(key=lambda part: natural_key(part["assessor"][0]))
     return {part["assessor"][0]: part.drop("assessor") for part in parts}
 
 

@@ -118,7 +118,7 @@ def _from_sheet(table: TextTable, path: str) -> Qrels:
         notices.append(Notice("blank-grades", f"{path}: {message}"))
     table = replace(table, frame=table.frame.filter(graded), lines=table.lines[graded.to_numpy()])
     lines = [int(line) for line in table.lines]
-    grades = table.numbers("grade") if lines else []
+    grades = table.numbers("grade").tolist() if lines else []
     cells = (_text(table, name) for name in ("query", "doc", CHECK_COLUMN))
     ids = _verified_ids(list(zip(lines, *cells, strict=True)), path, notices)
     named = [unguarded(name.strip()) for name in _text(table, "assessor")]

@@ -1,13 +1,15 @@
 """Importing sheets into a stored campaign, and merging its sets. Each makes a new version of a set."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from irbench.campaign.merging import Method, merge_judgements
+from irbench.campaign.raters import is_unmerged
 from irbench.campaign.sheet_reading import added_to, read_sheets
 from irbench.core.errors import counted
 from irbench.core.notice import Notice
+from irbench.core.qrels import Qrels
 from irbench.formats.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -36,7 +38,7 @@ def import_sheets(
         # Notices about this import would otherwise be shown with every later score.
         outcome = campaign.add_qrels(replace(combined, notices=()), name)
         if fresh or outcome.version is None or outcome.version <= seen + 1:
-            return replace(outcome, notices=(*combined.notices, *outcome.notices))
+            return replace(outcome, notices=(*combined.notices, *_after_import(combined, outcome)))
         # Someone else imported meanwhile. Their changes belong in the latest version too.
         for version in range(seen + 1, outcome.version):
             theirs = campaign.qrels(f"{name}@{version}")
@@ -48,6 +50,16 @@ def import_sheets(
                 added_to(added_to(combined, replace(theirs, frame=changes)), new), notices=combined.notices
             )
         seen = outcome.version
+
+
+def _after_import(qrels: Qrels, outcome: "Outcome") -> Iterator[Notice]:
+    """That assessors disagree is what an overlap is for, and no fault in the sheets."""
+    if not is_unmerged(qrels):
+        yield from outcome.notices
+        return
+    yield from (notice for notice in outcome.notices if notice.code != "conflicting-judgements")
+    message = "the assessors disagree on some documents, so merge them before scoring"
+    yield Notice("unmerged", f"{message}: `irbench judgements merge {outcome.name}`", "note")
 
 
 def merge_sets(

@@ -92,8 +92,11 @@ def top_runs(runs: Sequence[Run], per_team: int | None) -> tuple[list[Run], list
 
 
 def natural_key(name: str) -> list[tuple[int, str]]:
+    """Sorts ``run2`` before ``run10``."""
     parts = re.split(r"([0-9]+)", name)
-    return [(len(part.lstrip("0")), part.lstrip("0")) if place % 2 else (0, part) for place, part in enumerate(parts)]
+    return [
+        (len(part.lstrip("0")), part.lstrip("0") + part) if place % 2 else (0, part) for place, part in enumerate(parts)
+    ]
 
 
 def _priority(run: Run) -> float:

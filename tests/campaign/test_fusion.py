@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from irbench.campaign.fusion import fuse
+from irbench.campaign.submissions import describe_runs
 from irbench.core.errors import UsageError
 from irbench.evaluation.evaluate import evaluate
 from irbench.formats.reading import read_run
@@ -72,6 +73,11 @@ def test_equal_votes_tie_exactly_whichever_runs_gave_them():
 def test_scores_of_any_size_normalise_alike(scale):
     runs = {name: {"q": {"a": scale, "b": 0.0, "c": -scale}} for name in "xy"}
     assert list(scores_of(fuse(runs, "combmax", norm="z-score")).values()) == pytest.approx([1.5**0.5, 0, -(1.5**0.5)])
+
+
+def test_scoring_on_an_inputs_training_queries_is_still_flagged():
+    fused = fuse(describe_runs(TWO, {"x": {"trained_on": ["q"]}, "y": {}}))
+    assert "trained on" in evaluate({"q": {"a": 1}}, fused).warnings[0]
 
 
 def test_constant_scores_are_flagged():

@@ -65,7 +65,10 @@ def test_versions_in_the_store(stored, write):
     first, second = write("first.qrels", "q 0 a 1\nq 0 b 1\n"), write("second.qrels", "q 0 a 0\n")
     assert stored("judgements", "import", first).out == "assessors@1: added, 2 judgements\n"
     assert rr(stored) == 1
-    assert stored("judgements", "import", second).out == "assessors@2: added, 3 judgements\n"
+    outcome = stored("judgements", "import", second)
+    assert outcome.out == "assessors@2: added, 3 judgements\n"
+    assert outcome.err.startswith("note: the assessors disagree")
+    assert stored("judgements", "merge", "--method", "max", "--out", "-").out == "q 0 a 1\nq 0 b 1\n"
     assert stored("judgements", "import", second, first).out.startswith("assessors@2: unchanged")
     assert "judgements merge" in stored("eval").err
     assert stored("agreement", "--format", "json").json["raters"] == ["first", "second"]
@@ -99,6 +102,37 @@ def test_a_second_round_pools_only_what_is_new(stored, write):
     stored("judgements", "import", write("a.qrels", "q 0 a 0\n"))
     assert stored("pool", "--depth", 2, "--format", "csv").out == "query,doc\nq,a\nq,b\n"
     assert stored("pool", "--depth", 2, "--unjudged", "--format", "csv").out == "query,doc\nq,b\n"
+
+
+def test_the_store_gives_what_files_give(stored, cli, write, tmp_path):
+    def lines(name, *orders):
+        return "".join(
+            f"{q} Q0 {d} {n + 1} {-n} {name}\n"
+            for q, docs in zip("qrs", orders, strict=True)
+            for n, d in enumerate(docs)
+        )
+
+    runs = [write("x.run", lines("x", "abc", "bca", "cad")), write("y.run", lines("y", "dba", "acb", "dcb"))]
+    sets = [
+        write(f"{n}.qrels", "".join(f"{q} 0 {d} {int(d in good)}\n" for q in "qrs" for d in "abcd"))
+        for n, good in enumerate(("a", "bd"))
+    ]
+    assert stored("import", "--replace", *runs, "--qrels", sets[0]).status == 0
+    assert stored("import", "--qrels", sets[1]).status == 0
+    as_json = ("--format", "json")
+
+    assert stored("pool", "--budget", 5, *as_json).json == cli("pool", *runs, "--budget", 5, *as_json).json
+    ours = stored("reusability", "--pool-depth", 1, "--judgements", "default@1", *as_json).json
+    assert ours == cli("reusability", sets[0], *runs, "--pool-depth", 1, *as_json).json
+    named = (f"default@{n}={path}" for n, path in enumerate(sets, 1))
+    theirs = cli("agreement", *named, "--run", runs[0], "--run", runs[1], *as_json).json
+    assert stored("agreement", "default@1", "default@2", *as_json).json == theirs
+    learned = ("--method", "wsum", "--folds", 3)
+    assert cli("fuse", *runs, *learned, "--qrels", sets[1], "--out", tmp_path / "wsum.run").status == 0
+    assert stored("fuse", *learned, "--save").out == "wsum: added\n"
+    assert stored("eval", "wsum", *as_json).json == cli("eval", sets[1], tmp_path / "wsum.run", *as_json).json
+    assert stored("fuse", *learned, "--save").status == 2
+    assert {cost["to_judge"] for cost in stored("pool", "--costs", "--unjudged", *as_json).json["costs"]} == {0}
 
 
 def test_two_imports_at_once_lose_nothing(db, campaign_name, write, monkeypatch):

@@ -4,18 +4,17 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from irbench.cli.campaign_options import numbers, refuse_to_overwrite
+from irbench.cli.campaign_options import RunsOptions, numbers, refuse_to_overwrite
 from irbench.cli.options import SeedOption, SplitOption
 from irbench.cli.output import say, show_notices
 from irbench.cli.rule_options import RuleOptions
-from irbench.cli.source import SourceOptions
 from irbench.core.errors import UsageError
 from irbench.core.table import Table, Value
 from irbench.formats.tables import printable, to_text
 
 
 def command(
-    source: SourceOptions,
+    source: RunsOptions,
     rules: RuleOptions,
     method: Annotated[
         Literal["rrf", "combsum", "combmnz", "combmax", "borda", "wsum"], typer.Option("--method", help="How to fuse.")
@@ -47,7 +46,7 @@ def command(
     save: Annotated[bool, typer.Option("--save", help="Store the run in the campaign.")] = False,
     replace: Annotated[bool, typer.Option("--replace", help="With --save, replace a run of that name.")] = False,
 ) -> None:
-    """Fuse several runs into one. Every file of SOURCE is a run.
+    """Fuse several runs into one.
 
     Example: `irbench fuse bm25.run dense.run --method combsum --norm z-score --out hybrid.run`
     """

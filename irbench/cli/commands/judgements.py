@@ -56,7 +56,7 @@ def import_(
         raise UsageError("The judgements need one place to go", "Give -c CAMPAIGN or --out FILE.")
     scale, options = None if grades is None else numbers("--grades", grades), reading.for_qrels()
     if campaign is None:
-        _only_with_campaign({"--set": name, "--fresh": fresh})
+        _only_when_storing({"--set": name, "--fresh": fresh})
         _write(read_sheets(sheets, assessor=assessor, grades=scale, options=options), out, inputs=sheets)
         return
     with _opened(campaign, db) as stored:
@@ -92,14 +92,17 @@ def merge(
     from irbench.campaign.stored_judgements import SHEETS_SET, merge_sets
 
     if campaign is None:
-        _only_with_campaign({"--set": name, "--use": use})
+        _only_when_storing({"--set": name, "--use": use})
         _write(merge_judgements(read_sets(sets or [], reading.for_qrels()), method, subtopics=subtopics), out, sets)
         return
     with _opened(campaign, db) as stored:
-        outcome = merge_sets(stored, sets or [SHEETS_SET], name or "default", method, use=use, subtopics=subtopics)
-        _report(outcome, stored)
-        if out is not None:
-            _write(stored.qrels(f"{outcome.name}@{outcome.version}"), out)
+        if out is None:
+            outcome = merge_sets(stored, sets or [SHEETS_SET], name or "default", method, use=use, subtopics=subtopics)
+            _report(outcome, stored)
+        else:
+            _only_when_storing({"--set": name, "--use": use})
+            named = {one: stored.qrels(one) for one in sets or [SHEETS_SET]}
+            _write(merge_judgements(named, method, subtopics=subtopics), out)
 
 
 @command.command("list")
@@ -193,10 +196,10 @@ def _opened(name: str, db: str | None) -> Iterator["Campaign"]:
         yield store.campaign(name)
 
 
-def _only_with_campaign(options: dict[str, object]) -> None:
+def _only_when_storing(options: dict[str, object]) -> None:
     for flag, value in options.items():
         if value:
-            raise UsageError(f"{flag} works on a stored campaign", "Add -c CAMPAIGN.")
+            raise UsageError(f"{flag} is for a set that is stored", "Give -c CAMPAIGN, and no --out.")
 
 
 def _report(outcome: "Outcome", campaign: "Campaign") -> None:

@@ -3,11 +3,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from irbench.cli.campaign_options import OrderOptions, RunsPerTeamOption
+from irbench.cli.campaign_options import OrderOptions, RunsOptions, RunsPerTeamOption
 from irbench.cli.options import DocumentsOption, SeedOption, SplitOption, TopicsOption
 from irbench.cli.output import Format, FormatOption, show, show_notices
-from irbench.cli.source import SourceOptions
-from irbench.core.errors import UsageError
+from irbench.core.errors import UsageError, counted
 from irbench.core.table import Table
 
 if TYPE_CHECKING:
@@ -38,7 +37,7 @@ class SheetOptions:
 
 
 def command(
-    source: SourceOptions,
+    source: RunsOptions,
     order: OrderOptions,
     sheet: SheetOptions,
     depth: Annotated[int | None, typer.Option("--depth", metavar="K", help="Pool the top K of each ranking.")] = None,
@@ -66,7 +65,7 @@ def command(
     seed: SeedOption = 0,
     output: FormatOption = "table",
 ) -> None:
-    """Choose the documents to judge, and write judging sheets. Every file of SOURCE is a run.
+    """Choose the documents to judge, and write judging sheets.
 
     Example: `irbench pool runs/ --depth 10 --sheets sheets/ --assessors 4 --overlap 0.1`
     """
@@ -127,6 +126,6 @@ def _show_costs(result: "Pool", judgements_each: float, seconds: float, output: 
     table = Table(
         ("depth", "documents", "to judge", "per query", "largest query", "hours"),
         [(*astuple(cost), hours[cost]) for cost in shown],
-        notes=[f"From {len(result.runs):,} runs. Hours at {seconds:g} s a judgement, with the overlap."],
+        notes=[f"From {counted(len(result.runs), 'run')}. Hours at {seconds:g} s a judgement, with any overlap."],
     )
     show(output, lambda: [table], lambda: {"costs": [asdict(cost) | {"hours": hours[cost]} for cost in costs]})
