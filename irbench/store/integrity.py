@@ -1,7 +1,5 @@
 """Reading a published thing in full, to verify it against its manifest."""
 
-import polars as pl
-
 from irbench.core.run import Run
 from irbench.store import texts
 from irbench.store.blocks import ContentError, altered
@@ -9,12 +7,10 @@ from irbench.store.database import Database
 from irbench.store.judgement_sets import read_qrels
 from irbench.store.layout import ENTRY_FIELDS, FEATURES, RECORD_COLLECTIONS, Bson
 from irbench.store.manifests import describe
+from irbench.store.packing import MALFORMED
 from irbench.store.rankings import StoredBlocks, StoredRankings
 from irbench.store.records import read_records, records_digest
 from irbench.store.values import read_metadata
-
-# What unpacking a block that was changed by hand can raise.
-_MALFORMED = (LookupError, TypeError, ValueError, pl.exceptions.PolarsError)
 
 
 def damage(database: Database, manifest: Bson) -> str | None:
@@ -23,7 +19,7 @@ def damage(database: Database, manifest: Bson) -> str | None:
         _verify(database, manifest)
     except ContentError as error:
         return error.message
-    except _MALFORMED:
+    except MALFORMED:
         return f"A block of {describe(manifest)} is malformed"
     return None
 

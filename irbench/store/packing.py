@@ -5,9 +5,13 @@ from itertools import count
 
 import numpy as np
 import polars as pl
+import zstandard
 
 from irbench.core.arrays import Floats, spans
 from irbench.store.layout import MAX_BLOCK_BYTES, Bson
+
+# What unpacking a block that was changed by hand can raise.
+MALFORMED = (LookupError, TypeError, ValueError, pl.exceptions.PolarsError, zstandard.ZstdError)
 
 _NUMBERS = {"score": pl.Float64, "rank": pl.Float64, "line": pl.Int64}
 
@@ -22,7 +26,7 @@ def pack_rows(rows: pl.DataFrame) -> Bson:
     for name in _NUMBERS:
         if name in rows.columns:
             values = np.ascontiguousarray(rows[name].to_numpy(), dtype="<f8")
-            block[name] = (name != "score" and _pack_counting(values)) or {"values": values.tobytes()}
+            block[name] = (name != "score" and _pack_counting(values)) or {"values": _compressed(values.tobytes())}
     return block
 
 
@@ -45,18 +49,25 @@ def fitting(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
         yield from fitting(half)
 
 
+def _compressed(data: bytes) -> bytes:
+    """It costs a third of what the server then saves on its journal and its files, and adds a checksum."""
+    return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(data)
+
+
 def _pack_texts(texts: pl.Series) -> Bson:
     """UTF-8, joined by a line feed or, should a text hold one, by the next character that none holds."""
     joined = texts.str.join("\n").cast(pl.Binary).item()
     if np.count_nonzero(np.frombuffer(joined, np.uint8) == ord("\n")) == len(texts) - 1:
-        return {"separator": "\n", "joined": joined}
+        return {"separator": "\n", "joined": _compressed(joined)}
     used = set(joined.decode())
     separator = next(chr(code) for code in count(ord("\n")) if chr(code) not in used and not 0xD800 <= code < 0xE000)
-    return {"separator": separator, "joined": texts.str.join(separator).cast(pl.Binary).item()}
+    return {"separator": separator, "joined": _compressed(texts.str.join(separator).cast(pl.Binary).item())}
 
 
 def _unpack_texts(packed: Bson) -> pl.Series:
-    texts: pl.Series = pl.Series([packed["joined"]]).cast(pl.String).str.split(packed["separator"])[0]
+    texts: pl.Series = (
+        pl.Series([zstandard.decompress(packed["joined"])]).cast(pl.String).str.split(packed["separator"])[0]
+    )
     return texts
 
 
@@ -75,5 +86,5 @@ def _pack_counting(values: Floats) -> Bson | None:
 
 def _unpack_numbers(packed: Bson) -> np.ndarray:
     if "values" in packed:
-        return np.frombuffer(packed["values"], "<f8")
+        return np.frombuffer(zstandard.decompress(packed["values"]), "<f8")
     return spans(np.frombuffer(packed["starts"], "<i8"), np.frombuffer(packed["lengths"], "<u4").astype(np.int64))

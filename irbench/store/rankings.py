@@ -1,6 +1,7 @@
 """A run's rows in the store: blocks in the order of the file, cut between queries wherever that is possible."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -10,10 +11,10 @@ import polars as pl
 from irbench.core.blocks import BLOCK_ROWS
 from irbench.core.fingerprint import Fingerprint
 from irbench.core.run import RUN_COLUMNS
-from irbench.store.blocks import read_blocks
+from irbench.store.blocks import Background, altered, read_blocks
 from irbench.store.database import Database
 from irbench.store.layout import RANKINGS, Bson, block_id
-from irbench.store.packing import fitting, pack_rows, unpack_rows
+from irbench.store.packing import MALFORMED, fitting, pack_rows, unpack_rows
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,13 @@ class StoredRankings:
 
     def read(self, database: Database, seqs: range | None = None) -> Iterator[pl.DataFrame]:
         seqs = range(self.blocks) if seqs is None else seqs
-        return map(unpack_rows, read_blocks(database, RANKINGS, self.content, seqs, f"the run {self.name}"))
+        what = f"the run {self.name}"
+        for block in read_blocks(database, RANKINGS, self.content, seqs, what):
+            try:
+                rows = unpack_rows(block)
+            except MALFORMED:
+                raise altered(what) from None
+            yield rows
 
 
 @dataclass(frozen=True)
@@ -65,12 +72,18 @@ def write_block(database: Database, content: str, seq: int, rows: pl.DataFrame) 
     database.insert(RANKINGS, [{"_id": block_id(content, seq), **pack_rows(rows)}])
 
 
-class Recorder:
-    """Stands in for a run's ``blocks``: passes the rows on, and on the way fingerprints and writes each row once."""
+class Recorder(ExitStack):
+    """Stands in for a run's ``blocks``: passes the rows on, and on other threads fingerprints and writes each once.
+
+    Both are finished when its ``with`` block ends.
+    """
 
     def __init__(
-        self, read: Callable[[], Iterable[pl.DataFrame]], write: Callable[[int, pl.DataFrame], object]
+        self, read: Callable[[], Iterable[pl.DataFrame]], write: Callable[[int, pl.DataFrame], object], writers: int = 1
     ) -> None:
+        super().__init__()
+        self._writing = self.enter_context(Background(writers))
+        self._hashing = self.enter_context(Background())
         self._read = read
         self._write = write
         self._fingerprint = Fingerprint(RUN_COLUMNS)
@@ -100,7 +113,7 @@ class Recorder:
         }
 
     def _record(self, rows: pl.DataFrame) -> None:
-        self._fingerprint.add(rows)
+        self._hashing.submit(self._fingerprint.add, rows)
         for piece in fitting(rows):
             queries = piece["query"].rle().struct.field("value")
             continues = queries[0] == self._last_query
@@ -108,7 +121,7 @@ class Recorder:
                 self._breaks.append(self._blocks)
             self._stretches += len(queries) - continues
             self._last_query = queries[-1]
-            self._write(self._blocks, piece)
+            self._writing.submit(self._write, self._blocks, piece)
             self._blocks += 1
         self._rows += rows.height
 

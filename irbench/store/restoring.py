@@ -16,7 +16,6 @@ from irbench.core.qrels import Qrels
 from irbench.core.rules import Rules
 from irbench.core.texts import Document, Media
 from irbench.store import export_files as files
-from irbench.store.blocks import Background
 from irbench.store.database import Database
 from irbench.store.judgement_sets import COLUMN_TYPES, write_qrels
 from irbench.store.layout import CAMPAIGNS, ENTRY_FIELDS, RECORD_COLLECTIONS, Bson
@@ -126,9 +125,8 @@ class _Reader:
 
     def _rankings(self, item: Bson, content: str) -> Bson:
         path = self._path(item["file"])
-        with _reading(path), Background() as background:
-            write = partial(background.submit, write_block, self.catalogue.database, content)
-            recorder = Recorder(partial(files.read_parquet, path), write)
+        recorder = Recorder(partial(files.read_parquet, path), partial(write_block, self.catalogue.database, content))
+        with _reading(path), recorder:
             for _ in recorder():
                 pass
         fields = recorder.fields(item["queries"])

@@ -17,7 +17,6 @@ from irbench.core.ordering import sort_block
 from irbench.core.progress import task
 from irbench.core.rules import Rules
 from irbench.core.run import Run
-from irbench.store.blocks import Background
 from irbench.store.database import Database
 from irbench.store.derived import write_judged_run
 from irbench.store.feature_sets import features_fingerprint, write_features
@@ -104,9 +103,9 @@ def _write_run(database: Database, content: str, job: ImportJob, run: Run, write
         advance(block.rows.height)
         return check.block(block, ordered), scorer and judge_block(block, scorer.judgements, job.rules, path)
 
-    with Background(1 if write is None else _REMOTE_WRITES) as background, task(f"Storing {run.name}") as advance:
-        store_block = partial(background.submit, write or partial(write_block, database), content)
-        recorder = Recorder(check.run.blocks, store_block)
+    writers = 1 if write is None else _REMOTE_WRITES
+    recorder = Recorder(check.run.blocks, partial(write or partial(write_block, database), content), writers)
+    with recorder, task(f"Storing {run.name}") as advance:
         parts = map_query_blocks(examined, replace(run, blocks=recorder))
     checked = check.result([found for found, _ in parts]).to_json()
     findings = {key: checked[key] for key in ("valid", "errors", "warnings", "profile")}

@@ -3,6 +3,7 @@ import shutil
 
 import polars as pl
 import pytest
+import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -71,7 +72,7 @@ def test_an_export_overwrites_nothing_and_is_never_partial(campaign, mongo, tmp_
     write("taken/notes.txt", "mine")
     with pytest.raises(InputError, match="already exists"):
         campaign.export(tmp_path / "taken")
-    mongo[layout.RANKINGS].update_one({}, {"$set": {"doc.joined": b"a\nb\nc\nd\ne"}})
+    mongo[layout.RANKINGS].update_one({}, {"$set": {"doc.joined": zstandard.compress(b"a\nb\nc\nd\ne")}})
     with pytest.raises(StoreError, match="does not match its fingerprint"):
         campaign.export(tmp_path / "export")
     assert [path.name for path in tmp_path.iterdir()] == ["taken"]

@@ -1,6 +1,7 @@
 from datetime import datetime
 
 import pytest
+import zstandard
 
 import irbench
 from irbench.core.errors import StoreError
@@ -73,7 +74,7 @@ def test_replaced_content_goes_by_itself_in_time(campaign, mongo):
 @pytest.mark.parametrize(
     ("collection", "change", "item"),
     [
-        (layout.RANKINGS, {"score.values": bytes(32)}, "the run good"),
+        (layout.RANKINGS, {"score.values": zstandard.compress(bytes(32))}, "the run good"),
         (layout.RANKINGS, {"doc.joined": b"\xff"}, "the run good"),
         (layout.RANKINGS, None, "the run good"),
         (layout.JUDGEMENTS, {"records.0.doc.0": "z"}, "the set of judgements default@1"),
