@@ -107,6 +107,5 @@ def _table(records: Records, classes: NDArray[Any], output: _HeldOut, scored: bo
         "fold": [output.fold] * len(output.rows),
     }
     if scored and output.scores is not None:
-        each = {f"score_{name}": scores for name, scores in zip(names, output.scores.T, strict=True)}
-        columns |= {"score": output.scores[:, 1]} if len(classes) == 2 else each
+        columns |= {f"score_{name}": scores for name, scores in zip(names, output.scores.T, strict=True)}
     return pl.DataFrame(columns)

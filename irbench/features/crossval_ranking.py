@@ -66,5 +66,5 @@ def rank_out_of_fold(
     notices += ranking_overfitting(folds, measures)
     means = mean_scores(held_out), mean_scores(baselines)
     return CrossValidation(
-        "ranking", name, plan.split, tuple(folds), *means, tuple(runs), None, tuple(dict.fromkeys(notices))
+        "ranking", name, plan.split, tuple(folds), *means, tuple(runs), None, tuple(dict.fromkeys(notices)), qrels
     )

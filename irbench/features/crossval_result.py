@@ -12,6 +12,7 @@ import polars as pl
 
 from irbench.core.errors import UsageError
 from irbench.core.notice import Notice
+from irbench.core.qrels import Qrels
 from irbench.core.run import Run
 from irbench.core.split import Split
 from irbench.core.table import Table, Value
@@ -47,7 +48,7 @@ class CrossValidation:
 
     ``training`` is the mean over folds. ``held_out`` scores all the out-of-fold output together, and is the mean over
     repeats. ``baseline`` is what needs no learning: all documents tied, or the commonest training class. ``runs``
-    holds an out-of-fold run per repeat, and ``predictions`` a classifier's output.
+    holds an out-of-fold run per repeat, scored against ``qrels``; ``predictions`` holds a classifier's output.
     """
 
     task: Literal["ranking", "classification", "sweep"]
@@ -59,6 +60,7 @@ class CrossValidation:
     runs: tuple[Run, ...] = ()
     predictions: pl.DataFrame | None = None
     notices: tuple[Notice, ...] = ()
+    qrels: Qrels | None = None
 
     @property
     def training(self) -> Scores:

@@ -48,6 +48,8 @@ def folds_of(split: Split, part: str | None = None) -> list[Fold]:
     families: dict[str, dict[str, frozenset[str]]] = {}
     for name, ids in split.parts.items():
         families.setdefault(name.rpartition(".")[0], {})[name] = frozenset(ids)
+    if all(len(parts) == 1 for parts in families.values()):
+        families = {"": {name: frozenset(ids) for name, ids in split.parts.items()}}
     if part is not None:
         split.part(part)
         families = {prefix: parts for prefix, parts in families.items() if part in parts}

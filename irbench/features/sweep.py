@@ -74,7 +74,9 @@ def crossval_sweep(
         *ranking_overfitting(outcomes, results.parsed_measures),
         _hindsight(results, {query for fold in plan.folds for query in fold.held_out}),
     )
-    return CrossValidation("sweep", name, plan.split, tuple(outcomes), means, {}, tuple(out_of_fold), None, notices)
+    return CrossValidation(
+        "sweep", name, plan.split, tuple(outcomes), means, {}, tuple(out_of_fold), None, notices, source.qrels
+    )
 
 
 def _best(results: Results, queries: Collection[str]) -> int:

@@ -1,5 +1,6 @@
 import json
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 from urllib.parse import quote
@@ -61,6 +62,9 @@ def command(
     out: Annotated[
         str | None, typer.Option("-o", "--out", metavar="FILE", help="Write the out-of-fold run or predictions.")
     ] = None,
+    qrels_out: Annotated[
+        str | None, typer.Option("--qrels-out", metavar="FILE", help="Write the grades that scored the run.")
+    ] = None,
     fold_runs: Annotated[
         str | None, typer.Option("--fold-runs", metavar="DIR", help="Write each fold's ranking of all queries.")
     ] = None,
@@ -75,11 +79,13 @@ def command(
     from irbench.features.crossval import crossval
     from irbench.features.files import require_new_name
     from irbench.features.sweep import crossval_sweep
+    from irbench.formats.writing import write_qrels
 
     paths = list(inputs or ())
     sweep = sweep or len(paths) > 1
     workspace.require_campaign("--save", save)
-    require_new_name(out, *paths, qrels, topics, split)
+    require_new_name(out, *paths, qrels, topics, split, qrels_out)
+    require_new_name(qrels_out, *paths, qrels, topics, split)
     if sweep and (model or parameters or cleaning.steps()):
         raise UsageError("A sweep picks among runs, and has no model or cleaning", "To train, give one feature file.")
     if sweep and qrels is None and workspace.campaign is None and paths:
@@ -95,13 +101,17 @@ def command(
         else:
             records = opened.features(paths[0] if paths else None)
             options |= {"model": model, "parameters": _parsed(parameters or []), "cleaning": cleaning.steps()}
-            result = crossval(records, opened.source, measures, **options)
+            # Models print as they train, and standard output is for results.
+            with redirect_stdout(sys.stderr):
+                result = crossval(records, opened.source, measures, **options)
         show_notices(result.notices)
         show(output, result.tables, result.to_json)
         for path in result.write(out) if out else ():
             say(f"Wrote {path}.")
-        if (save or fold_runs) and not result.runs:
-            raise UsageError("Classification yields no run to store or write", "Write its predictions with --out.")
+        if (save or fold_runs or qrels_out) and not result.runs:
+            raise UsageError("Classification yields no run and no grades", "Write its predictions with --out.")
+        if qrels_out:
+            write_qrels(result.qrels, qrels_out)
         if fold_runs:
             _write_fold_runs(result, Path(fold_runs))
         if save and opened.campaign is not None:

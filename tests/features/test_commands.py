@@ -1,0 +1,130 @@
+"""The commands on files and on the store, and the how-tos as they are written."""
+
+import gzip
+import re
+import shlex
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from irbench import connect, crossval
+
+DOCS = Path(__file__).parents[2] / "docs"
+JSON = ("--format", "json")
+
+
+@pytest.fixture
+def follow(cli, db, tmp_path, monkeypatch):
+    """Run a page's Python and shell blocks in order, and give each command's outcome."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("IRBENCH_DB", db)
+
+    def run(page):
+        outcomes = []
+        for language, block in re.findall(r"^```(\w*)\n(.*?)^```", (DOCS / page).read_text(), re.S | re.M):
+            if language == "python":
+                exec(block, {})
+                continue
+            for line in block.replace("\\\n", " ").splitlines():
+                program, *arguments = shlex.split(line)
+                outcomes.append(cli(*arguments))
+                assert (program, outcomes[-1].status) == ("irbench", 0), f"{line}\n{outcomes[-1].err}"
+        return outcomes
+
+    return run
+
+
+def test_the_music_how_to(follow, tmp_path):
+    _, with_artist, without_artist, _, _, _, genres, *_ = follow("music-similarity.md")
+    precisions = [float(re.search(r"cosine +([\d.]+)", each.out)[1]) for each in (with_artist, without_artist)]
+    assert precisions[0] > precisions[1] + 0.15 > 1 / 3 + 0.15
+    assert "overfitting" in genres.err
+    assert (tmp_path / "music-site/index.html").exists()
+
+
+def test_the_learning_to_rank_how_to(follow, mq2008, tmp_path, monkeypatch):
+    # LightGBM's threads spin on a busy machine.
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    (tmp_path / "mq2008.txt").write_bytes(gzip.decompress(mq2008.path.read_bytes()))
+    _, _, linear, large_trees, *_ = follow("learning-to-rank.md")
+    assert "overfitting" in large_trees.err
+    assert "overfitting" not in linear.err
+    lines = [(tmp_path / name).read_text().count("\n") for name in ("train.letor", "test.letor", "forest.run")]
+    assert lines[0] + lines[1] == lines[2] == 2874
+
+
+def test_the_store_gives_what_files_give(cli, db, campaign_name, data, wikitables, tmp_path):
+    qrels, stored = data / "wikitables/qrels.txt", ("-c", campaign_name, "--db", db)
+    assert cli("import", *stored, "--qrels", qrels, "--features", wikitables.path).status == 0
+    files, folds = (wikitables.path, "--qrels", qrels), tmp_path / "folds.json"
+    assert cli("split", *stored, "-k", 3, *JSON).json == cli("split", qrels, "-k", 3, "-o", folds, *JSON).json
+    assert cli("split", *stored, "-k", 4).status == 1
+    assert cli("features", "profile", *stored, *JSON).json == cli("features", "profile", *files, *JSON).json
+
+    export = ("features", "export", "--scale", "zscore", "-o")
+    cli(*export, tmp_path / "a.npy", *stored, "--split", "default:2")
+    cli(*export, tmp_path / "b.npy", *files, "--split", f"{folds}:2")
+    assert np.array_equal(np.load(tmp_path / "a.npy"), np.load(tmp_path / "b.npy"))
+
+    result = cli("crossval", *stored, "--split", "default", "--save", "--fold-runs", tmp_path, *JSON).json
+    assert result == cli("crossval", *files, "--split", folds, *JSON).json
+    assert cli("eval", *stored, *JSON).json["runs"][0]["mean"] == approx(result["held_out"])
+    fold_run = tmp_path / "linear-fold-2.run"
+    assert "trained on" in cli("eval", qrels, fold_run).err
+    cli("import", *stored, fold_run)
+    assert "trained on" in cli("eval", *stored, "linear-fold-2").err
+    held_out = cli("eval", *stored, "linear-fold-2", "--split", "default:2", *JSON).json
+    assert (held_out["runs"][0]["mean"], held_out["warnings"]) == (approx(result["folds"][1]["held_out"]), [])
+    assert "trained on" in cli("crossval", *stored, "--sweep", "--split", "default").err
+
+    with connect(db) as store:
+        assert crossval(store.campaign(campaign_name), split="default").held_out == result["held_out"]
+
+
+def test_official_folds_are_stored(cli, db, campaign_name, data):
+    stored = ("-c", campaign_name, "--db", db)
+    cli("import", *stored, "--qrels", data / "codec/raw_document_judgments.txt.gz")
+    assert cli("split", *stored, "--read", data / "codec/folds.json", "--name", "official").status == 0
+    with connect(db) as store:
+        assert store.campaign(campaign_name).splits()["official"].part("1")[:2] == ("economics-1", "economics-6")
+
+
+def test_search_prints_its_run(cli, write):
+    path = write("a.csv", "doc,x,y\na,0,0\nb,3,4\nc,6,8\n")
+    found = cli("features", "search", path, "--queries", write("ids", "\ufeffa\r\n"), "--metric", "euclidean", *JSON)
+    assert [(row["doc"], row["score"]) for row in found.json["run"]] == [("b", -5), ("c", -10)]
+
+
+def test_a_model_may_be_a_local_file_and_its_chatter_stays_out_of_the_results(cli, mq2008, write, monkeypatch):
+    source = "class First:\n def fit(self, x, y): print('hello')\n def predict(self, x): return x[:, 0]\n"
+    monkeypatch.chdir(write("my_local_model.py", source).parent)
+    monkeypatch.setattr("sys.path", [*sys.path])
+    result = cli("crossval", mq2008.path, "--model", "my_local_model:First", "-k", 2, *JSON).json
+    assert result["held_out"]["nDCG@10"] == approx(mq2008.ndcg(mq2008.values[:, 0]))
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        ("features profile", 2),
+        ("features profile nowhere.csv", 1),
+        ("features export a.letor -o a.letor", 2),
+        ("features export a.letor -o b.what", 2),
+        ("features export a.letor -o b.npz --training", 2),
+        ("features search a.letor", 1),
+        ("features search a.letor --save", 2),
+        ("split", 2),
+        ("split --read a.letor -k 2", 2),
+        ("crossval", 2),
+        ("crossval a.letor -p alpha", 2),
+        ("crossval a.letor a.run b.run --scale zscore", 2),
+        ("crossval a.letor", 1),
+    ],
+)
+def test_mistakes_get_a_message(line, status, cli, write, monkeypatch):
+    monkeypatch.chdir(write("a.letor", "1 qid:1 1:1\n0 qid:1 1:2\n").parent)
+    outcome = cli(*line.split())
+    assert (outcome.status, outcome.out, outcome.err[:6]) == (status, "", "error:")
