@@ -63,7 +63,8 @@ class Expected:
             level: Level = "error" if topics and not of_qrels else "warning"
             message = f"{counted(len(unknown), 'query', 'queries')} not in the {where}"
             shown = first_examples(Example(first_lines[query], f"query {query}") for query in unknown[:EXAMPLES])
-            yield Finding("unknown-queries", level, len(unknown), message, "Check their ids.", shown)
+            remedy = "Check their ids." if topics else "They are left out of the scores."
+            yield Finding("unknown-queries", level, len(unknown), message, remedy, shown)
         if missing := [query for query in wanted if query not in first_lines]:
             message = f"{counted(len(missing), 'query', 'queries')} of the {where} missing: {examples(missing, 5)}"
             remedy = "They will not be scored." if of_qrels else "Each scores zero if it is judged."

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from irbench.core.errors import InputError, counted
 from irbench.core.notice import Notice
-from irbench.core.table import Table
+from irbench.core.table import Table, Value
 from irbench.formats.grid import EXAMPLES, CollectedFaults
 
 Level = Literal["error", "warning"]
@@ -85,13 +85,15 @@ class Validation:
         return "\n\n".join(blocks)
 
     def tables(self) -> Iterator[Table]:
-        rows = [
+        rows: list[list[Value]] = [
             [file.name, found.level, found.code, found.count, found.message, _lines(found.examples), found.remedy]
             for file in self.files
             for found in file.findings
         ]
         yield Table(["file", "level", "code", "count", "problem", "first lines", "remedy"], rows, "Findings")
-        profiles = [[file.name, file.kind, file.valid, "; ".join(_profiled(file))] for file in self.files]
+        profiles: list[list[Value]] = [
+            [file.name, file.kind, file.valid, "; ".join(_profiled(file))] for file in self.files
+        ]
         yield Table(["file", "kind", "valid", "profile"], profiles, "Files")
 
 

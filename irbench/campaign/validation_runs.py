@@ -13,6 +13,7 @@ from irbench.campaign.validation_findings import (
     CheckedFile,
     Example,
     Finding,
+    Level,
     fault_findings,
     first_examples,
     in_order,
@@ -134,9 +135,10 @@ class RunCheck:
             return first_examples(example for part in parts for example in part.examples.get(code, ()))
 
         if count := counts[code := "repeated-documents"]:
-            level, fate = ("error", "") if self._rules.strict else ("warning", "; otherwise each keeps its best place")
+            level: Level = "error" if self._rules.strict else "warning"
+            fate = "" if self._rules.strict else "; otherwise each keeps its best place"
             message = f"{counted(count, 'document')} repeated within a ranking"
-            yield Finding(code, level, count, message, f"Remove the repeats{fate}.", shown(code))  # type: ignore[arg-type]
+            yield Finding(code, level, count, message, f"Remove the repeats{fate}.", shown(code))
         if count := counts[code := "unknown-documents"]:
             yield unknown_documents(count, shown(code))
         if count := counts[code := "excess-depth"]:
@@ -190,7 +192,7 @@ def _contradicting(ordered: SortedBlock) -> Ints:
 
 
 def _steps(ordered: SortedBlock) -> tuple[int, int]:
-    """From each score to the next lower one: how often the rank, or else the place in the file, improves, of how many."""
+    """From each score to the next lower one: how often the rank (or the place in the file) improves, of how many."""
     rows = ordered.block.rows
     stated = rows["rank"].to_numpy()[ordered.row] if "rank" in rows.columns else ordered.row
     is_step = np.ones(len(stated) + 1, dtype=bool)

@@ -119,12 +119,14 @@ def _kinds_with_columns(columns: str) -> Sequence[Kind]:
     words = [entry.partition("=")[0].strip().lower() for entry in columns.split(",")]
     has_query = any(role_of(word, "run") == "query" for word in words)
     has_doc = any(role_of(word, "run") == "doc" for word in words)
+    is_triple = has_query and has_doc and len(words) == 3 and "=" not in columns
     if told := next((kind for role, kind in _TELLING_ROLES.items() if role in words), None):
-        return [told] if told != "qrels" or "=" not in columns else ["qrels", "features"]
+        is_for_both = "=" in columns if told == "qrels" else told == "features" and is_triple
+        return ["qrels", "features"] if is_for_both else [told]
     if any(role_of(word, "qrels") == "grade" for word in words):
         return ["qrels"]
     if "text" in words:
         return ["documents"] if has_doc else ["topics"] if has_query else ["topics", "documents"]
     if "=" in columns:
         return ["run", "qrels", "features"] if has_query else ["run", "qrels", "features", "documents"]
-    return ["run", "features"] if has_query else ["features", "documents"]
+    return ["run", "features"] if has_query else ["features", "documents"] if has_doc else _KINDS

@@ -4,6 +4,7 @@ import io
 import os
 import re
 import tarfile
+import weakref
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -99,18 +100,20 @@ def _label(archive: Input, name: str) -> tuple[str, str]:
 
 
 def _zip_members(source: Input) -> Iterator[Input]:
-    def open_member(place: int, stack: ExitStack) -> IO[bytes]:
-        archive = open_zip(source, stack)
-        with _zip_errors(source.path):
-            return stack.enter_context(archive.open(archive.infolist()[place]))
+    """The members share one open archive, which closes when the last of them is gone."""
+    held = ExitStack()
 
-    with ExitStack() as stack:
-        listed = open_zip(source, stack).infolist()
-    for place, member in enumerate(listed):
+    def open_member(member: zipfile.ZipInfo, stack: ExitStack) -> IO[bytes]:
+        with _zip_errors(source.path):
+            return stack.enter_context(archive.open(member))
+
+    weakref.finalize(open_member, held.close)
+    archive = open_zip(source, held)
+    for member in archive.infolist():
         is_link = member.external_attr >> 28 == 0o12
         if not (member.filename.endswith("/") or is_link or is_clutter(member.filename)):
             path, name = _label(source, member.filename)
-            yield Input(path, name, partial(open_member, place), source.packed_bytes, source.limits)
+            yield Input(path, name, partial(open_member, member), source.packed_bytes, source.limits)
 
 
 class _StrictTarInfo(tarfile.TarInfo):

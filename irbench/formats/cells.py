@@ -19,7 +19,9 @@ _IDS = ("query", "doc", "system")
 def typed_blocks(grid: Grid, roles: Mapping[str, int], options: ReadOptions, faults: Faults) -> Iterator[pl.DataFrame]:
     """A column for each role, and ``line``. Bad rows go to ``faults``."""
     respell = IdPattern(options.map_ids, grid.path) if options.map_ids else None
-    wanted = {place: role in NUMERIC_ROLES and options.decimal != "comma" for role, place in roles.items()}
+    wanted = {
+        place: role in NUMERIC_ROLES and (options.decimal or grid.decimal) != "comma" for role, place in roles.items()
+    }
     for raw in grid.read(wanted, faults):
         frame = typed(raw, grid, roles, options, faults)
         if respell:
@@ -36,14 +38,14 @@ def typed(
     for role, place in roles.items():
         cells = raw[str(place)]
         if role in NUMERIC_ROLES:
-            column = as_numbers(cells, grid.separator, options.decimal, booleans=role == "grade")
+            column = as_numbers(cells, grid, options, booleans=role == "grade")
             if column.has_nulls() or not math.isfinite(column.sum()):
                 bad[role] = ~column.is_finite().fill_null(False)
         else:
             column = as_ids(cells)
             if role not in _IDS:
                 column = column.fill_null("") if column.has_nulls() else column
-            elif grid.separator is not None and grid.format != "json":
+            elif grid.separator is not None:
                 bad[role] = column.str.contains("\n", literal=True).fill_null(True)
             elif column.has_nulls() or grid.format != "text":
                 bad[role] = (column == "").fill_null(True)
@@ -73,12 +75,13 @@ def as_ids(cells: pl.Series) -> pl.Series:
     return pl.Series([None] * len(cells), dtype=pl.String)
 
 
-def as_numbers(cells: pl.Series, separator: str | None, decimal: str | None, *, booleans: bool = False) -> pl.Series:
+def as_numbers(cells: pl.Series, grid: Grid, options: ReadOptions, *, booleans: bool = False) -> pl.Series:
     """Float64, with null for what is no number or could be two."""
     if cells.dtype == pl.Float64:
         return cells
     if cells.dtype.is_numeric() or (booleans and cells.dtype == pl.Boolean):
         return cells.cast(pl.Float64)
+    decimal = options.decimal or grid.decimal
     text = as_ids(cells)
     numbers = text.cast(pl.Float64, strict=False)
     if numbers.null_count() == text.null_count() and decimal != "comma":
@@ -90,7 +93,7 @@ def as_numbers(cells: pl.Series, separator: str | None, decimal: str | None, *, 
         thousands, point = (r"[. \u00a0\u202f]", ",") if decimal == "comma" else (r"[, \u00a0\u202f]", r"\.")
         grouped = text.str.contains(_IN_THOUSANDS.format(thousands, point))
         text = text.str.replace_all(thousands, "").zip_with(grouped.fill_null(False), text)
-    if decimal == "comma" or (decimal is None and _has_decimal_commas(text, separator)):
+    if decimal == "comma" or (decimal is None and _has_decimal_commas(text, grid.separator)):
         text = text.str.replace(",", ".", literal=True)
     return text.cast(pl.Float64, strict=False)
 
@@ -112,8 +115,7 @@ def _refusal(grid: Grid, role: str, cell: object, row: Mapping[str, object]) -> 
     line = int(str(row["line"]))
     if role in NUMERIC_ROLES:
         owner = f" of document {quoted(row['doc'])} for query {quoted(row['query'])}" if not grid.has_lines else ""
-        is_finite = isinstance(row[role], float) and math.isfinite(float(str(row[role])))
-        problem = "is not a number" if row[role] is None or is_finite else "is not finite"
+        problem = "is not a number" if row[role] is None else "is not finite"
         message = f"The {role}{owner} is missing" if cell is None else f"The {role} {quoted(cell)}{owner} {problem}"
         return grid.error(message, number_remedy(cell), line, role)
     if cell is None or cell == "":

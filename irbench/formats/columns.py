@@ -24,7 +24,7 @@ _NAMES: dict[Kind, dict[str, str]] = {
         "score": "score sim similarity rsv relevancescore retrievalscore prediction",
         "rank": "rank position ranking",
         "system": "system systemid systemname run runid runname",
-        "tag": "tag runtag name",
+        "tag": "tag runtag",
     },
     "qrels": {
         "query": _QUERY,
@@ -138,9 +138,9 @@ def layout_by_order(words: Sequence[str], kind: Kind) -> Layout:
         role = role_of(word, kind)
         if role is None and _is_unused(word):
             continue
-        near = [] if role else get_close_matches(word.casefold(), USUAL_NAMES[kind], n=1, cutoff=0.8)
+        near = [] if role else get_close_matches(word.casefold(), [*USUAL_NAMES[kind], "grade"], n=1, cutoff=0.8)
         if (near and near[0] not in words) or (role is None and kind == "qrels"):
-            raise UsageError(f"A column cannot hold {word!r}", suggest(word, USUAL_NAMES[kind]))
+            raise UsageError(f"A column cannot hold {word!r}", suggest(word, near or USUAL_NAMES[kind]))
         if (roles if role else extras).setdefault(role or word, place) != place:
             raise UsageError(f"The columns {','.join(words)} have {role or word} twice", "Write _ to skip a column.")
     if missing := [role for role in REQUIRED[kind] if role not in roles]:

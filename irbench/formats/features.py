@@ -16,7 +16,7 @@ from irbench.formats.cells import as_numbers, number_remedy
 from irbench.formats.columns import Layout, folded, is_spare
 from irbench.formats.detection import family, open_grid
 from irbench.formats.feature_values import add_feature, plain_value
-from irbench.formats.grid import Faults, Grid, Record, quoted
+from irbench.formats.grid import Faults, Grid, Record, empty, quoted
 from irbench.formats.id_pattern import IdPattern
 from irbench.formats.intake import is_file_like, single_input
 from irbench.formats.layouts import given_layout
@@ -67,6 +67,7 @@ def grid_records(
         rows = _typed_rows(grid, set(keys.values()), options)
     respell = IdPattern(options.map_ids, grid.path) if options.map_ids else None
     numbers = count(1)
+    line = 0
     for line, row, values in rows:
         if system is not None and text_of(row.get(keys["system"])) != system:
             continue
@@ -82,6 +83,8 @@ def grid_records(
                 raise grid.error(f"The label {label} is not finite", "Correct it, or leave it out.", line, "label")
             label = None
         yield FeatureRecord(doc, values, respell(query) if respell and query else query, label)
+    if not line:
+        raise empty(grid.path)
 
 
 def _label(cell: Any) -> float | str | None:
@@ -156,7 +159,7 @@ def _numbers(
     cells = block[str(place)]
     if is_numeric.get(place) is False or cells.null_count() == len(cells):
         return None
-    numbers = as_numbers(cells, grid.separator, options.decimal)
+    numbers = as_numbers(cells, grid, options)
     if numbers.null_count() > cells.null_count():
         numbers = numbers.fill_null(math.nan).zip_with(cells.str.to_lowercase().is_in(_NOT_A_NUMBER), numbers)
         unsure = numbers.is_null() & cells.str.contains(r"^[-+]?[0-9]{1,3}(?:[.,][0-9]{3})*,[0-9]+(?:\.[0-9]+)?$")

@@ -46,7 +46,8 @@ class Grid:
 
     ``names`` is None where there is no header, and ``sample`` then holds the first rows. Without ``has_lines``,
     ``line`` counts rows, and ``locate`` may find a row's line. ``records`` gives the rows of formats whose cells have
-    types of their own. ``unnamed_value`` says that the last column could be a score or a grade.
+    types of their own. ``unnamed_value`` says that the last column could be a score or a grade. ``decimal`` is the
+    decimal mark, where the first rows leave no doubt of it.
     """
 
     path: str | None
@@ -57,6 +58,7 @@ class Grid:
     sample: Sequence[Sequence[str]] = ()
     first_line: int | None = None
     separator: str | None = None
+    decimal: str | None = None
     has_lines: bool = True
     locate: Callable[[int], int | None] | None = None
     records: Callable[[], Iterator[tuple[int, Record]]] | None = None

@@ -168,12 +168,11 @@ class _Guarded(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        from lzma import LZMAError
-        from zipfile import BadZipFile
-
         try:
             data = self._stream.read(len(buffer))
-        except (OSError, EOFError, zlib.error, LZMAError, BadZipFile) as error:
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:  # Each decompressor has errors of its own.
             raise damaged(self._source.path, error) from None
         self._total += len(data)
         self._source.check_unpacked(self._total)

@@ -53,6 +53,7 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_as_object)
 def json_grid(source: Input, kind: Kind, options: ReadOptions, opening: str) -> Grid:
     if options.format == "jsonl" or (options.format is None and _is_by_line(opening, kind, options)):
         return records_grid(partial(_line_records, source, options), kind, source.path, "jsonl")
+    _check_nesting(opening, source.path, 1, options)
     text = whole_text(source, options)
     _check_nesting(text, source.path, 1, options)
     start = _skip(text, 0)
@@ -83,11 +84,11 @@ def _is_by_line(opening: str, kind: Kind, options: ReadOptions) -> bool:
 def _names_a_field(line: str, kind: Kind, options: ReadOptions) -> bool:
     keys = re.findall(r'"([^"\\]{1,40})"\s*:', line)[:8]
     named = {"features", "metadata", *options.column_names.values()}
-    return (
-        kind == "table"
-        or (len(keys) > 0 and (keys[0] in named or role_of(keys[0], kind) is not None))
-        or (kind in ("run", "qrels") and any(role_of(key, kind) == "query" for key in keys))
-    )
+    if re.match(r'\{\s*"[^"]*"\s*:\s*(?:\[|\{\s*"0")', line) and keys and role_of(keys[0], kind) in ("query", "doc"):
+        return False  # A frame, saved column by column.
+    if kind in ("run", "qrels") and any(role_of(key, kind) == "query" for key in keys):
+        return True
+    return kind == "table" or any(key in named or role_of(key, kind) for key in keys[:1])
 
 
 def _is_record(value: dict[str, Any], kind: Kind, options: ReadOptions) -> bool:

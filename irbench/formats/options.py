@@ -24,6 +24,7 @@ class Limits:
 
     line_bytes: int = 16 * 2**20
     record_bytes: int = 256 * 2**20
+    columns: int = 100_000
     feature_values: int = 100_000_000
     nesting: int = 64
     unpacked_bytes: int = 32 * 2**30

@@ -58,28 +58,44 @@ def id_and_text(source: Input, kind: Kind, options: ReadOptions, id_role: str) -
     sample = [text.strip(" ") for _, text in first_lines(source, options, "record_bytes") if not _is_remark(text)]
     fitting = {mark: sum(bool(shape.match(text)) for text in sample) for mark, shape in _ID_AND_TEXT.items()}
     separator = next((mark for mark, fits in fitting.items() if fits > len(sample) * 2 // 3), "\t")
+    shape = _ID_AND_TEXT[separator]
+    ids = [match[1] for text in sample[1:] if (match := shape.match(text))]
+    are_numbered = len(ids) > 1 and 3 * sum(map(_has_digit, ids)) > 2 * len(ids)
     has_begun = False
     for line, text in numbered_lines(source, options, limit="record_bytes"):
         if not text.strip(" \t,;") or _is_remark(text):
             continue
-        if not (match := _ID_AND_TEXT[separator].match(text.strip(" "))):
-            if not has_begun and line <= TITLE_LINES and 2 * fitting[separator] > len(sample):
-                continue  # A title.
+        match = shape.match(text.strip(" "))
+        if not has_begun and line <= TITLE_LINES and ids and _is_title(text, match, are_numbered):
+            continue
+        if not match:
             remedy = f"Write each of the {kind} on one line: its id, a tab, and its text."
             raise InputError(f"The line is not an id and a text: {quoted(text)}", remedy, path=source.path, line=line)
         has_begun = True
-        yield line, {id_role: _unquoted(match[1]), "text": _unquoted(match[2].strip(), separator)}, {}
+        is_csv = separator in ",;" or match[1].startswith('"')
+        yield line, {id_role: _unquoted(match[1], is_csv), "text": _unquoted(match[2].strip(), is_csv)}, {}
+
+
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
+
+
+def _is_title(text: str, match: re.Match[str] | None, are_numbered: bool) -> bool:
+    """Words with no text beside them, or with no number where the ids below have one."""
+    if text.startswith("\t") or _has_digit(text.split(None, 1)[0] if text.strip() else ""):
+        return False
+    return match is None or (are_numbered and not _has_digit(match[1]) and (" " in match[1] or "\t" not in text))
 
 
 def _is_remark(text: str) -> bool:
     return text.startswith("#") and "\t" not in text
 
 
-def _unquoted(cell: str, separator: str = ",") -> str:
+def _unquoted(cell: str, is_csv: bool) -> str:
     """A query may be a phrase in quotes, so they come off only where a CSV writer would have put them."""
     if len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in cell[1:-1].replace('""', ""):
         inner = cell[1:-1]
-        if separator in ",;" or '""' in inner:
+        if is_csv or '""' in inner:
             return inner.replace('""', '"')
     return cell
 

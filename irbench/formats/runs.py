@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -12,7 +13,7 @@ from irbench.core.features import FeatureRecord, FeatureSet
 from irbench.core.notice import Notice
 from irbench.core.run import RUN_COLUMNS, Run
 from irbench.formats.cells import typed_blocks
-from irbench.formats.columns import Layout
+from irbench.formats.columns import Layout, role_of
 from irbench.formats.detection import open_grid
 from irbench.formats.grid import CollectedFaults, Faults, Grid, empty
 from irbench.formats.intake import Input
@@ -26,11 +27,14 @@ _SPLIT_BY_TAG = "Pass --columns query,_,doc,rank,score,system to score each, or 
 
 @dataclass(frozen=True, eq=False)
 class RunRows:
-    """What ``Run.blocks`` is for a run that was read here. ``inspect`` also gives tags, and goes on past bad rows."""
+    """What ``Run.blocks`` is for a run that was read here. ``inspect`` also gives tags, and goes on past bad rows.
+
+    ``file`` is the absolute path of the one file on disk that it reads, if there is one.
+    """
 
     inspect: Callable[[Faults], Iterator[pl.DataFrame]]
     has_lines: bool = True
-    format: str | None = None
+    file: Path | None = None
 
     def __call__(self) -> Iterator[pl.DataFrame]:
         return map(self.plain, self.inspect(Faults()))
@@ -54,7 +58,8 @@ def runs_in(source: Any, name: str, options: ReadOptions) -> list[tuple[Run, boo
         if not isinstance(source, Input):
             raise
         return [(failing_run(name, source.path, error), False)]
-    rows = RunRows(lambda faults: _blocks(grid, layout.roles, options, faults), grid.has_lines, grid.format)
+    file = source.file if isinstance(source, Input) else None
+    rows = RunRows(lambda faults: _blocks(grid, layout.roles, options, faults), grid.has_lines, file)
     if grid.path is None:
         # A value is checked at once, and later changes to it do not reach the run.
         frames = list(rows.inspect(Faults()))
@@ -97,15 +102,13 @@ class _TagWatch:
         self.names: list[str] = []
 
     def second_ranking(self, block: pl.DataFrame) -> int | None:
-        is_first = block["rank"].to_numpy() == 1
-        if len(is_first) > 20 and is_first.all() and block["tag"].n_unique() > len(is_first) // 2:
-            return None  # Neither the ranks nor the tags mean anything.
-        places = pl.Series(is_first.nonzero()[0])
+        places = pl.Series((block["rank"].to_numpy() == 1).nonzero()[0])
         firsts = (block[name].gather(places).to_list() for name in ("query", "tag", "line"))
         for query, tag, line in zip(*firsts, strict=True):
             if (other := self._tag_of.setdefault(query, tag)) != tag:
                 self.names = [other, tag]
-                return int(line)
+                is_noise = block.height > 20 and 2 * block["tag"].n_unique() > block.height
+                return None if is_noise else int(line)
         return None
 
 
@@ -140,7 +143,7 @@ def _by_system(source: Any, grid: Grid, layout: Layout, name: str, options: Read
         if grid.path is None:
             raise next(iter(collected.first.values()))[0]
         # No system can be trusted, as a bad row could be any one's. Reading tells of it.
-        rows = RunRows(lambda faults: _blocks(grid, layout.roles, options, faults), grid.has_lines, grid.format)
+        rows = RunRows(lambda faults: _blocks(grid, layout.roles, options, faults), grid.has_lines)
         return [(Run(name, rows, grid.path), False)]
     parts = pl.concat(frames).partition_by("system", maintain_order=True)
     notices = grid.notices
@@ -151,7 +154,7 @@ def _by_system(source: Any, grid: Grid, layout: Layout, name: str, options: Read
     def run_of(part: pl.DataFrame) -> Run:
         system = part["system"][0]
         own_name = system if len(parts) > 1 or grid.path is None else name
-        rows = RunRows(lambda faults: iter([part]), grid.has_lines, grid.format)
+        rows = RunRows(lambda faults: iter([part]), grid.has_lines)
         features = _features(source, grid, layout, own_name, options, system)
         return Run(own_name, rows, grid.path, grid.metadata, features=features, notices=notices)
 
@@ -161,6 +164,9 @@ def _by_system(source: Any, grid: Grid, layout: Layout, name: str, options: Read
 def _features(
     source: Any, grid: Grid, layout: Layout, name: str, options: ReadOptions, system: str | None = None
 ) -> FeatureSet | None:
+    if label := next((name for name in layout.extras if role_of(name, "features") == "label"), None):
+        extras = {name: place for name, place in layout.extras.items() if name != label}
+        layout = Layout({**layout.roles, "label": layout.extras[label]}, extras)
     if not layout.extras and not (grid.format == "jsonl" and _mentions_features(source, options)):
         return None
 

@@ -22,6 +22,9 @@ TREC_WIDTH = {"run": 6, "qrels": 4}
 _SEPARATORS = ("\t", ";", ",", "|")
 _FORCED = {"csv": (";", ","), "tsv": ("\t",), "beir": ("\t",)}
 _NUMBER = re.compile(r"[-+−]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.I)
+_GROUPED_BY_COMMAS = re.compile(r"-?[1-9]\d{0,2}(?:,\d{3})+\.\d+")
+_GROUPED_BY_POINTS = re.compile(r"-?[1-9]\d{0,2}(?:[. \u00a0\u202f]\d{3})+,\d+")
+_POINT_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 _FIELD = re.compile(r"[^ \t]+")
 
 Line = tuple[int, str]
@@ -61,6 +64,8 @@ def text_grid(source: Input, kind: Kind, options: ReadOptions) -> Grid:
             separator = None
         elif separator is None and _all_quoted(lines, start):
             separator, start = " ", start_of(list(_rows(lines, " ")), kind, options, source.path)
+    if start.width > options.limits.columns:
+        raise options.limits.exceeded("columns", "The line has more fields than", source.path, start.first_line)
     has_header = start.names is not None
     dialect = Dialect(source.path, separator, start.width, start.first_line, getattr(options.limits, limit), has_header)
     return Grid(
@@ -72,6 +77,7 @@ def text_grid(source: Input, kind: Kind, options: ReadOptions) -> Grid:
         sample=[cells for _, cells in start.rows if len(cells) == start.width],
         first_line=start.first_line,
         separator=separator,
+        decimal=decimal_mark(start, separator),
         metadata=metadata,
         notices=title_notices(start, source.path),
     )
@@ -110,10 +116,23 @@ def start_of(rows: Sequence[Row], kind: Kind, options: ReadOptions, path: str) -
         place += 1
     if place and not any(len(cells) == width and any(map(is_number, cells)) for _, cells in rows[place:]):
         place = 0
-    if place and len(rows[place - 1][1]) == width != TREC_WIDTH.get(kind) and not options.column_order:
+    if place and _filled_width(rows[place - 1][1]) == width != TREC_WIDTH.get(kind) and not options.column_order:
         # A header whose names we do not know: the user must say which is which.
         return _headed(rows, place - 1, rows[place - 1][0])
     return Start(None, rows[place:], width, rows[place][0], rows[:place])
+
+
+def decimal_mark(start: Start, separator: str | None) -> str | None:
+    """Told by a number with both marks, or by commas between semicolons where no number has a decimal point."""
+    cells = [cell for _, row in start.rows for cell in row[:1000] if "," in cell]
+    if not cells:
+        return None
+    if any(map(_GROUPED_BY_COMMAS.fullmatch, cells)):
+        return "point"
+    if not any(_GROUPED_BY_POINTS.fullmatch(cell) or (separator == ";" and is_number(cell)) for cell in cells):
+        return None
+    pointed = (cell for _, row in start.rows for cell in row[1:1000] if "." in cell and is_number(cell))
+    return "comma" if all(map(_POINT_THOUSANDS.fullmatch, pointed)) else None
 
 
 def title_notices(start: Start, path: str) -> tuple[Notice, ...]:
@@ -154,18 +173,17 @@ def _is_content(text: str) -> bool:
     return not text.lstrip(" \t").startswith("#") and bool(text.strip(" \t,;"))
 
 
-def _rows(lines: Sequence[Line], separator: str | None, *, quotes: bool = True) -> Iterator[Row]:
+def _rows(lines: Sequence[Line], separator: str | None) -> Iterator[Row]:
     if separator is None:
         yield from ((number, _FIELD.findall(text)) for number, text in lines)
         return
-    quoting = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
     if separator == "\t" and len({text.count("\t") for _, text in lines}) == 1:
         # As in reading: with all the tabs in place, no quote reaches past its cell.
         split = ((number, [cell.strip() for cell in text.split("\t")]) for number, text in lines)
         yield from ((number, [re.sub(r'^"(.*)"$', r"\1", cell) for cell in cells]) for number, cells in split)
         return
     texts = (text + "\n" for _, text in lines)
-    reader = csv.reader(texts, delimiter=separator, skipinitialspace=True, quoting=quoting)
+    reader = csv.reader(texts, delimiter=separator, skipinitialspace=True)
     try:
         while (place := reader.line_num) < len(lines):
             if any(cells := [cell.strip() for cell in next(reader)]):

@@ -43,7 +43,7 @@ class TextTable:
                 f"There is no column named {column!r}", suggest(column, self.frame.columns), path=self.path
             )
         cells = self.frame[name]
-        numbers = as_numbers(cells, self._grid.separator, self._options.decimal, booleans=True)
+        numbers = as_numbers(cells, self._grid, self._options, booleans=True)
         bad = ~numbers.is_finite().fill_null(False) if finite else numbers.is_null() & cells.is_not_null()
         if bad.any():
             row = int(bad.arg_true()[0])

@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from irbench.core.errors import InputError
 from irbench.formats.intake import Input
 from irbench.formats.options import ReadOptions
 
-BLOCK_BYTES = 4 * 2**20
+BLOCK_BYTES = 6 * 2**20
+_LOOK_BACK = 1024
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -72,7 +73,8 @@ def text_blocks(
             if held_bytes + (chunk.find(b"\n") if end else len(chunk)) > longest:
                 raise options.limits.exceeded(limit, "The line is longer than", source.path, line)
             if end:
-                data = decoder.utf8(b"".join([*held, memoryview(chunk)[:end]]), line)
+                is_exact = not held_bytes and end == len(chunk)
+                data = decoder.utf8(chunk if is_exact else b"".join([*held, memoryview(chunk)[:end]]), line)
                 count = int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10))
                 yield TextBlock(data, line, count)
                 line, held, held_bytes = line + count, [], 0
@@ -126,7 +128,7 @@ def _chunks(source: Input, options: ReadOptions, size: int) -> Iterator[bytes]:
         decoder = codecs.getincrementaldecoder(_declared_encoding(source, options) or "utf-8")()
     after_return = False
     with source.open() as stream:
-        while chunk := stream.read(size):
+        while chunk := stream.read(_to_line_end(stream, size)):
             if decoder and not (chunk := decoder.decode(chunk).encode()):
                 continue
             if after_return:
@@ -135,6 +137,17 @@ def _chunks(source: Input, options: ReadOptions, size: int) -> Iterator[bytes]:
             yield _with_newlines(chunk) if b"\r" in chunk else chunk
     if decoder:
         yield decoder.decode(b"", final=True).encode()
+
+
+def _to_line_end(stream: IO[bytes], size: int) -> int:
+    """Up to ``size`` bytes that end with a line, where that can be known beforehand: it saves copying each block."""
+    if size < 64 * _LOOK_BACK or not stream.seekable():
+        return size
+    place = stream.tell()
+    stream.seek(place + size - _LOOK_BACK)
+    end = stream.read(_LOOK_BACK).rfind(b"\n") + 1
+    stream.seek(place)
+    return size - _LOOK_BACK + end if end else size
 
 
 def _with_newlines(chunk: bytes) -> bytes:

@@ -70,11 +70,14 @@ def _resembles_ranks(rows: pl.DataFrame) -> bool:
     queries = rows.group_by("query").agg(
         rises=(value.diff() > 0).sum(),
         falls=(value.diff() < 0).sum(),
+        is_near=(value.first() <= 1) | (value.diff() == 1).all(),
         is_full=(value.min() <= 1) & (value.n_unique() >= 0.9 * pl.len()) & (value.max() <= 1.1 * pl.len()),
     )
     queries = queries.filter(pl.col("rises") + pl.col("falls") > 0)
     rises, falls = queries["rises"].sum(), queries["falls"].sum()
-    return bool(rises > 0 and (rises >= 4 * falls or 2 * queries["is_full"].sum() > queries.height))
+    # A few rising scores can be chance.
+    is_rising = rises >= 4 * falls and (rises >= 8 or queries["is_near"].any())
+    return bool(rises > 0 and (is_rising or 2 * queries["is_full"].sum() > queries.height))
 
 
 def _ambiguous(grid: Grid, line: int | None) -> InputError:

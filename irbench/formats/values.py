@@ -37,7 +37,7 @@ def is_row(value: Any) -> bool:
     if isinstance(value, Mapping):
         return any(is_scalar(cell) and role_of(str(key), "run") for key, cell in value.items())
     is_tuple = is_listing(value) and len(value) > 1 and all(map(is_scalar, value))
-    return is_tuple or hasattr(value, "_fields") or (is_dataclass(value) and not hasattr(value, "blocks"))
+    return is_tuple or hasattr(value, "_fields") or (is_dataclass(value) and hasattr(value, "doc_id"))
 
 
 def value_grid(value: Any, kind: Kind) -> Grid:
@@ -132,7 +132,8 @@ def records_grid(records: NumberedRecords, kind: Kind, path: str | None, format:
 def nested_grid(nested: Mapping[Any, Any], kind: Kind, path: str | None = None) -> Grid:
     """``{query: {doc: value}}``, ``{query: [doc, ...]}``, the same under systems' names, or ``{id: record}``."""
     if _is_by_column(nested, kind):
-        return columns_grid([str(name) for name in nested], [list(cells) for cells in nested.values()], path)
+        by_column = [list(cells.values() if isinstance(cells, Mapping) else cells) for cells in nested.values()]
+        return columns_grid([str(name) for name in nested], by_column, path)
     if kind not in ("run", "qrels"):
         return replace(records_grid(lambda faults: _keyed_records(nested, kind), kind, path, "json"), has_lines=False)
     by_system = kind == "run" and holds_runs(nested)
@@ -240,11 +241,14 @@ def tuple_grid(rows: list[Any], kind: Kind, path: str | None = None) -> Grid:
 
 
 def _is_by_column(nested: Mapping[Any, Any], kind: Kind) -> bool:
-    if len(nested) > 10_000 or not all(isinstance(cells, list | np.ndarray) for cells in nested.values()):
+    """As pandas' ``to_dict`` and ``to_json`` give a frame."""
+    if len(nested) > 10_000 or not all(isinstance(cells, list | np.ndarray | Mapping) for cells in nested.values()):
         return False
     roles = {role_of(str(name), kind) for name in nested}
     is_named = {"query", "doc"} <= roles if kind in ("run", "qrels") else bool(roles & {"query", "doc"})
-    return is_named and len({len(cells) for cells in nested.values()}) == 1
+    shapes = (tuple(cells) if isinstance(cells, Mapping) else len(cells) for cells in nested.values())
+    is_table = kind == "table" and not any(isinstance(cells, Mapping) for cells in nested.values())
+    return (is_named or is_table) and len(set(shapes)) == 1
 
 
 def _keyed_records(nested: Mapping[Any, Any], kind: Kind) -> Iterator[tuple[int, Record]]:

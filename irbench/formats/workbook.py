@@ -14,7 +14,7 @@ from irbench.formats.archives import open_zip
 from irbench.formats.grid import Faults, Grid, Wanted, empty
 from irbench.formats.intake import Input
 from irbench.formats.options import Kind, ReadOptions
-from irbench.formats.sniffing import SAMPLE_LINES, header_among, start_of, title_notices
+from irbench.formats.sniffing import SAMPLE_LINES, decimal_mark, header_among, start_of, title_notices
 from irbench.formats.splitting import Dialect, Row, frame_of_rows
 from irbench.formats.values import text_of
 
@@ -40,6 +40,7 @@ def workbook_grid(source: Input, kind: Kind, options: ReadOptions) -> Grid:
         names=start.names,
         sample=[cells for _, cells in start.rows if len(cells) == start.width],
         first_line=first_line,
+        decimal=decimal_mark(start, None),
         notices=title_notices(start, source.path),
     )
 

@@ -158,7 +158,9 @@ def _refuse_ids(frame: pl.DataFrame, patterns: Mapping[str, str], format: str) -
 
 
 def _write_trec(frame: pl.DataFrame, stream: IO[bytes]) -> None:
-    texts = {name: r"[ \t\r\n\x00]|^$" for name in ("doc", "subtopic", "method") if name in frame.columns}
+    texts: dict[str, str] = {
+        name: r"[ \t\r\n\x00]|^$" for name in ("doc", "subtopic", "method") if name in frame.columns
+    }
     _refuse_ids(frame, {"query": r"[ \t\r\n\x00]|^[#\ufeff]", **texts}, "TREC")
     for part in _whole_numbers(frame).iter_slices(_ROWS_AT_ONCE):
         stream.write(part.write_csv(separator=" ", include_header=False, quote_style="never").encode())
