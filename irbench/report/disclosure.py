@@ -19,6 +19,8 @@ _WITHOUT_DETAILS = {
     "unjudged-queries": "queries with no judgements are left out",
     "repeated-documents": "repeated documents were dropped; each keeps its best place",
     "ranks-contradict-scores": "ranks contradict scores; scores decide",
+    "heavy-ties": "most documents tie with another",
+    "scores-may-be-distances": "scores rise down the rankings, so they may be distances",
     "trained-on-queries": "scored on queries that it was trained on",
     "undefined-scores": "some scores are undefined, and left out of the mean",
     "fewer-queries": "some pairs are compared only on the queries that both runs were scored on",

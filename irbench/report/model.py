@@ -1,7 +1,7 @@
 """What every page is made from."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,6 +21,7 @@ from irbench.report.disclosure import Disclosure
 from irbench.report.field import Field
 from irbench.report.figures import score_cells, shortened, value_text
 from irbench.report.filenames import file_stems
+from irbench.report.inspection import Inspection
 from irbench.stats.comparison import Comparison, Standing
 
 COVERAGE = "Judged@10"
@@ -85,6 +86,7 @@ class Site:
     comparison: Comparison
     field: Field
     disclosure: Disclosure
+    inspections: Mapping[str, Inspection]
 
     @property
     def results(self) -> Results:

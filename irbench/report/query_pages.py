@@ -51,7 +51,7 @@ def write_query_pages(site: Site, writer: SiteWriter, depth: int) -> None:
     scores = np.column_stack([direction * entry.scored.scores[first.name] for entry in site.entries])
     orders = np.argsort(scores, axis=1, stable=True)
     opening = sorted(range(len(site.entries)), key=lambda place: site.entries[place].style)[:2]
-    pages = track(_page_data(site, writer, depth), "Writing the queries' pages", len(site.queries))
+    pages = track(_page_data(site, writer), "Writing the queries' pages", len(site.queries))
     for row, (query, data) in enumerate(zip(site.queries, pages, strict=True)):
         topic = site.source.topics.get(query.id) or Topic("")
         rows = "".join(f"{starts[run][0]}{starts[run][1][row]}</tr>\n" for run in orders[row].tolist())
@@ -69,13 +69,13 @@ def write_query_pages(site: Site, writer: SiteWriter, depth: int) -> None:
         )
 
 
-def _page_data(site: Site, writer: SiteWriter, depth: int) -> Iterator[dict[str, Any]]:
-    top = TopDocuments.of(site, depth)
+def _page_data(site: Site, writer: SiteWriter) -> Iterator[dict[str, Any]]:
+    top = TopDocuments.of(site)
     described = describe_documents(site.source, top.documents["doc"].unique(maintain_order=True).to_list(), writer)
     own_sets = [entry.scored.run.features for entry in site.entries]
     wanted = _wanted_records(site, top) if site.shared_features or any(own_sets) else set()
     shared = [ShownFeatures(features, wanted) for features in site.shared_features]
-    own = [features and ShownFeatures(features, wanted) for features in own_sets]
+    own = [ShownFeatures(features, wanted) if features else None for features in own_sets]
     steps = [_Steps.of(entry.scored.judged) for entry in site.entries]
     rules = {"rel": site.results.rules.rel, "highest": float(site.judgements.grade.max())}
     for query, (graded, runs) in zip(site.queries, top.by_query(), strict=True):

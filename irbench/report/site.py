@@ -9,12 +9,14 @@ from typing import Any
 
 from irbench.core.errors import UsageError
 from irbench.core.notice import Notice
+from irbench.core.progress import track
 from irbench.evaluation.source import Source, as_source
 from irbench.formats import reading
 from irbench.measures.notation import MeasuresLike
 from irbench.report.disclosure import Disclosure
 from irbench.report.field import Field
 from irbench.report.filenames import file_stems
+from irbench.report.inspection import inspect_run, with_warnings
 from irbench.report.model import Site
 from irbench.report.pages import write_pages
 from irbench.report.publish import published
@@ -56,6 +58,9 @@ def write_report(
     folder = Path(out).expanduser() if out is not None else _default_folder(source, disclosure.team)
     with published(folder) as draft:
         comparison = compare(source, None, measures, **options)
+        shown = [scored for scored in comparison.results.scored_runs if disclosure.shows(scored.run)]
+        inspections = {run.name: inspect_run(run, top_documents) for run in track(shown, "Reading the rankings")}
+        comparison = replace(comparison, results=with_warnings(comparison.results, inspections))
         site = Site(
             title=str(title or source.metadata.get("title") or source.name or "Evaluation results"),
             description=str(source.metadata.get("description") or "") if description is None else description,
@@ -63,8 +68,9 @@ def write_report(
             comparison=disclosure.comparison(comparison),
             field=Field.of(comparison),
             disclosure=disclosure,
+            inspections=inspections,
         )
-        notices = write_pages(site, draft, templates, int(top_documents))
+        notices = write_pages(site, draft, templates, top_documents)
     if on_notices is not None:
         on_notices([*comparison.notices, *notices])
     return folder / "index.html"

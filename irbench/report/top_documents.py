@@ -9,8 +9,6 @@ import numpy as np
 import polars as pl
 
 from irbench.core.arrays import Ints, offsets_of
-from irbench.core.ordering import rankings
-from irbench.core.progress import track
 from irbench.report.model import Site
 
 
@@ -27,10 +25,14 @@ class TopDocuments:
     runs: int
 
     @classmethod
-    def of(cls, site: Site, depth: int) -> "TopDocuments":
+    def of(cls, site: Site) -> "TopDocuments":
         rows = pl.DataFrame({"query": site.results.queries}).with_row_index("row")
         grades = site.judgements.to_polars().join(rows, on="query").drop("query")
-        ranked = pl.concat(_tops(site, rows, grades, depth)).sort("row", "run", "rank")
+        tops = (
+            site.inspections[entry.name].top.join(rows, on="query").drop("query").with_columns(run=place)
+            for place, entry in enumerate(site.entries)
+        )
+        ranked = pl.concat(tops).sort("row", "run", "rank").with_columns(pl.col("score").round_sig_figs(7))
         documents = (
             ranked.select("row", "doc")
             .unique(maintain_order=True)
@@ -56,15 +58,3 @@ class TopDocuments:
     @staticmethod
     def _offsets(segments: Any, count: int) -> Ints:
         return offsets_of(np.bincount(segments, minlength=count))
-
-
-def _tops(site: Site, rows: pl.DataFrame, grades: pl.DataFrame, depth: int) -> Iterator[pl.DataFrame]:
-    rules = site.results.rules
-    cut = rules if rules.judged_only else rules.changed(depth=min(depth, rules.depth or depth))
-    for place, entry in enumerate(track(site.entries, "Reading the top documents")):
-        top = rankings(entry.scored.run, cut).join(rows, on="query")
-        if rules.judged_only:
-            top = top.join(grades.filter(pl.col("grade") >= 0), on=["row", "doc"], how="semi")
-            top = top.filter(pl.col("rank").rank("ordinal").over("row") <= depth)
-        score = pl.col("score") if "score" in top.columns else pl.lit(None, pl.Float64)
-        yield top.select("row", "doc", "rank", run=pl.lit(place, pl.UInt32), score=score.round_sig_figs(7))

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from irbench.core.errors import InputError, UsageError
+from irbench.formats.reading import read_run
 from irbench.report.rendering import percent
 from irbench.report.site import write_report
 from tests.report.campaigns import MEASURES, PIXEL, QUERIES, files_of, qrels_of, zoo
@@ -94,6 +95,13 @@ def test_judged_only_pages_show_what_was_scored_but_the_coverage_of_what_was_sub
     (row,) = rows(tmp_path / "downloads/leaderboard.csv")
     assert (float(row["RR"]), float(row["Judged@10"])) == pytest.approx((1, 2 / 3))
     assert [document["id"] for document in page_data(tmp_path / "queries/q3.html")["documents"]] == ["DOC-q3-perfect"]
+
+
+def test_the_warnings_of_an_import_are_flagged_on_the_run(write, tmp_path):
+    tied = write("tied", "q1 Q0 a 1 5 x\nq2 Q0 a 1 5 x\nq1 Q0 b 2 5 x\nq2 Q0 b 2 5 x\nq3 Q0 b 1 5 x\n")
+    out = write_report(write("qrels", QRELS), tied, "RR", out=tmp_path / "site").parent
+    assert "80% of the documents tie with another" in (out / "index.html").read_text(encoding="utf-8")
+    assert read_run(tied).fingerprint in (out / "method.html").read_text(encoding="utf-8")
 
 
 def test_stored_media_is_copied_but_never_as_a_page(sites):

@@ -1,0 +1,45 @@
+"""Time `irbench report` on the 68 runs of CLEF eHealth 2015, and on generated runs of 7,000 queries × 1,000 documents.
+
+Run `python benchmarks/report_site.py SCRATCH [RUNS]` with IRBENCH_TEST_DATA naming the folder that holds
+data/clef-ehealth-2015. RUNS is the number of generated runs, 3 by default. Exits with 1 if a target is missed.
+"""
+
+import os
+import sys
+from pathlib import Path
+
+import workloads
+from timing import irbench
+
+QUERIES, JUDGED = 7_000, 20
+FRONT_PAGE_BYTES = 1_000_000
+
+
+def meets_target(label: str, seconds: float, out: Path, *source) -> bool:
+    timing = irbench("report", *source, "--out", workloads.fresh(out)).once()
+    sizes = [path.stat().st_size for path in out.rglob("*") if path.is_file()]
+    front = (out / "index.html").stat().st_size
+    print(
+        f"{label}: {timing.seconds:.1f} s (target {seconds} s), {timing.mebibytes:.0f} MiB; "
+        f"front page {front / 1e3:.0f} kB; {len(sizes):,} files, {sum(sizes) / 1e6:.0f} MB"
+    )
+    return timing.seconds < seconds and front < FRONT_PAGE_BYTES
+
+
+def main(scratch: Path, count: int) -> bool:
+    scratch.mkdir(parents=True, exist_ok=True)
+    real = Path(os.environ["IRBENCH_TEST_DATA"]) / "data" / "clef-ehealth-2015"
+    campaign = real / "qrels.eng.clef2015.qtest.graded.txt.gz", real / "runs-top100", "--name-pattern", "{team}_*"
+    generated = workloads.qrels(scratch, QUERIES, JUDGED), *(workloads.run(scratch, QUERIES, n) for n in range(count))
+    return all(
+        [
+            meets_target("68 runs, 66 queries", 15, scratch / "site-real", *campaign),
+            meets_target(f"{count} runs, {QUERIES:,} queries", 60, scratch / "site-large", *generated),
+        ]
+    )
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    sys.exit(not main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 3))

@@ -1,0 +1,64 @@
+"""What a site needs from the rankings themselves, gathered in one more pass over each run."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from irbench.campaign.validation_runs import BlockFindings, RunCheck
+from irbench.core.blocks import QueryBlock, map_query_blocks
+from irbench.core.fingerprint import Fingerprint
+from irbench.core.notice import Notice
+from irbench.core.ordering import rankings
+from irbench.core.run import RUN_COLUMNS, Run
+from irbench.evaluation.results import Results, ScoredRun
+
+
+@dataclass(frozen=True, eq=False)
+class Inspection:
+    """``warnings`` are those that an import gives and scoring does not, such as heavy ties.
+
+    ``top`` has the first documents of each ranking as they were scored: ``query``, ``doc``, ``rank`` and ``score``.
+    """
+
+    fingerprint: str
+    warnings: tuple[Notice, ...]
+    top: pl.DataFrame
+
+
+def inspect_run(scored: ScoredRun, depth: int) -> Inspection:
+    run, rules = scored.run, scored.judged.rules
+    check, fingerprints = RunCheck(run, rules=rules), []
+    cut = rules if rules.judged_only else rules.changed(depth=min(depth, rules.depth or depth))
+    kept = scored.judged.judgements.to_polars().filter(pl.col("grade") >= 0) if rules.judged_only else None
+
+    def fingerprinted() -> Iterator[pl.DataFrame]:
+        fingerprints.append(Fingerprint(RUN_COLUMNS))  # Reading starts again if the queries are interleaved.
+        for rows in run.blocks():
+            fingerprints[-1].add(rows)
+            yield rows
+
+    def examined(block: QueryBlock) -> tuple[BlockFindings, pl.DataFrame]:
+        top = rankings(Run.from_frame(run.name, block.rows), cut)
+        if kept is not None:
+            top = top.join(kept, on=["query", "doc"], how="semi")
+            top = top.filter(pl.col("rank").rank("ordinal").over("query") <= depth)
+        score = pl.col("score") if "score" in top.columns else pl.lit(None, pl.Float64)
+        return check.block(block), top.select("query", "doc", "rank", score=score)
+
+    parts = map_query_blocks(examined, run if run.known_fingerprint else replace(run, blocks=fingerprinted))
+    known = {notice.code for notice in scored.notices}
+    findings = check.result([found for found, _ in parts]).findings
+    return Inspection(
+        run.known_fingerprint or fingerprints[-1].hexdigest(),
+        tuple(Notice(found.code, found.message, run=run.name) for found in findings if found.code not in known),
+        pl.concat(top for _, top in parts),
+    )
+
+
+def with_warnings(results: Results, inspections: Mapping[str, Inspection]) -> Results:
+    runs = (
+        replace(run, notices=(*run.notices, *inspections[run.name].warnings)) if run.name in inspections else run
+        for run in results.scored_runs
+    )
+    return replace(results, scored_runs=tuple(runs))
