@@ -70,6 +70,7 @@ def test_costs_by_hand(cli, write):
     run = write("a.run", "q Q0 a 1 2 t\nq Q0 b 2 1 t\n")
     shown = cli("pool", run, "--costs", "--seconds", 1800, "--overlap", 0.5, "--copies", 3, "--format", "json").json
     assert [cost["hours"] for cost in shown["costs"]] == [1, 2]
+    assert cli("pool", run, "--costs", "--overlap", 20).status == 2
 
 
 def test_only_each_teams_first_runs(cli, write):

@@ -70,6 +70,7 @@ def command(
     Example: `irbench pool runs/ --depth 10 --sheets sheets/ --assessors 4 --overlap 0.1`
     """
     from irbench.campaign.assignment import Sharing
+    from irbench.campaign.inputs import check_range, check_whole
     from irbench.campaign.pooling import pool
     from irbench.campaign.raters import read_set
 
@@ -79,6 +80,8 @@ def command(
         raise UsageError("The options for judging sheets need a folder", "Add --sheets DIR.")
     if unjudged and qrels is None and source.campaign is None:
         raise UsageError("--unjudged needs judgements", "Give --qrels FILE, or -c CAMPAIGN.")
+    check_range("--overlap", sheet.overlap, 0, 1)
+    check_whole("--copies", sheet.copies, 2)
     assessors = int(sheet.assessors) if sheet.assessors.isdecimal() else sheet.assessors.split(",")
     if sheet.sheets is not None:
         Sharing.of(assessors, sheet.overlap, sheet.copies, sheet.split_queries, sheet.sheet_order, seed)
