@@ -1,62 +1,61 @@
 """Evaluate ranking systems, run evaluation campaigns and publish leaderboards.
 
 The names here are the whole public interface. Each loads on first use, so that importing the package is instant.
+``__init__.pyi`` repeats them for editors and type checkers.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING
+from importlib import import_module as _import_module
 
 __version__ = "0.1.0"
 
-if TYPE_CHECKING:
-    from irbench.core.errors import InputError as InputError
-else:
-    _NAMES_BY_MODULE = {
-        "core.errors": ("IrbenchError", "InputError", "StoreError", "UsageError"),
-        "core.features": ("FeatureRecord", "FeatureSet", "SparseVector"),
-        "core.judged_run": ("JudgedRun",),
-        "core.qrels": ("Qrels",),
-        "core.rules": ("Rules",),
-        "core.run": ("Run",),
-        "core.split": ("Split",),
-        "core.texts": ("Document", "Topic"),
-        "formats.reading": (
-            "ReadOptions",
-            "read_documents",
-            "read_features",
-            "read_qrels",
-            "read_run",
-            "read_runs",
-            "read_topics",
-        ),
-        "formats.writing": ("write_qrels", "write_run"),
-        "measures.registry": ("measure",),
-        "evaluation.evaluate": ("evaluate",),
-        "evaluation.results": ("Results",),
-        "evaluation.search": ("run_search",),
-        "stats.compare": ("compare",),
-        "classify.classify": ("evaluate_classifiers",),
-        "features.profile": ("profile_features",),
-        "features.export": ("export_features",),
-        "features.search": ("search_features",),
-        "features.splits": ("split",),
-        "features.crossval": ("crossval",),
-        "campaign.validation": ("validate",),
-        "campaign.pooling": ("pool",),
-        "campaign.agreement": ("agreement",),
-        "campaign.reusability": ("reusability",),
-        "campaign.fusion": ("fuse",),
-        "store.store": ("connect", "Store"),
-        "store.campaign": ("Campaign",),
-        "report.site": ("write_report",),
-    }
-    _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
-    __all__ = sorted(_MODULE_OF)
+_NAMES_BY_MODULE = {
+    "campaign.agreement": ("agreement",),
+    "campaign.fusion": ("fuse",),
+    "campaign.merging": ("merge_judgements",),
+    "campaign.pooling": ("pool",),
+    "campaign.reusability": ("reusability",),
+    "campaign.sheet_reading": ("read_sheets",),
+    "campaign.stored_judgements": ("import_sheets", "merge_sets"),
+    "campaign.submissions": ("describe_runs",),
+    "campaign.validation": ("validate",),
+    "classify.classify": ("evaluate_classifiers",),
+    "core.errors": ("InputError", "IrbenchError", "StoreError", "UsageError"),
+    "core.features": ("FeatureRecord", "FeatureSet", "SparseVector"),
+    "core.judged_run": ("JudgedRun",),
+    "core.qrels": ("Qrels",),
+    "core.rules": ("Rules",),
+    "core.run": ("Run",),
+    "core.split": ("Split",),
+    "core.texts": ("Document", "Topic"),
+    "evaluation.evaluate": ("evaluate",),
+    "evaluation.results": ("Results",),
+    "evaluation.search": ("run_search",),
+    "features.cleaning": ("Cleaning",),
+    "features.crossval": ("crossval",),
+    "features.export": ("export_features", "feature_matrix"),
+    "features.profile": ("profile_features",),
+    "features.search": ("label_qrels", "search_features"),
+    "features.splits": ("read_split", "split", "write_split"),
+    "features.sweep": ("crossval_sweep",),
+    "formats.options": ("Limits", "ReadOptions"),
+    "formats.reading": ("read_documents", "read_features", "read_qrels", "read_run", "read_runs", "read_topics"),
+    "formats.writing": ("write_features", "write_qrels", "write_run", "write_topics"),
+    "measures.registry": ("measure",),
+    "report.site": ("write_report",),
+    "stats.compare": ("compare",),
+    "store.campaign": ("Campaign",),
+    "store.control": ("server_status", "server_uri", "start_server", "stop_server"),
+    "store.store": ("Store", "connect"),
+}
+_MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
+__all__ = sorted(_MODULE_OF)
 
-    def __getattr__(name: str) -> object:
-        if name not in _MODULE_OF:
-            raise AttributeError(f"module 'irbench' has no attribute {name!r}")
-        return getattr(import_module(f"irbench.{_MODULE_OF[name]}"), name)
 
-    def __dir__() -> list[str]:
-        return [*__all__, "__version__"]
+def __getattr__(name: str) -> object:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'irbench' has no attribute {name!r}")
+    return getattr(_import_module(f"irbench.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

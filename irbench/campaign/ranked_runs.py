@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import polars as pl
 
-from irbench.core.blocks import QueryBlock, in_threads, map_query_blocks
+from irbench.core.blocks import in_threads
 from irbench.core.errors import counted, examples
 from irbench.core.notice import Notice
-from irbench.core.ordering import Irregularity, rankings, sort_block
+from irbench.core.ordering import rankings_with_notices
 from irbench.core.progress import track
 from irbench.core.rules import Rules
 from irbench.core.run import Run
@@ -25,17 +25,8 @@ def ranked_runs(runs: Sequence[Run], rules: Rules) -> tuple[list[pl.DataFrame], 
 
 
 def _ranked(run: Run, rules: Rules) -> tuple[pl.DataFrame, list[Notice]]:
-    def work(block: QueryBlock) -> tuple[pl.DataFrame, Irregularity]:
-        frame = rankings(Run.from_frame(run.name, block.rows, path=run.path), rules)
-        return frame, sort_block(block, rules, run.path or run.name).contradictions
-
-    parts = map_query_blocks(work, run)
-    notices = list(run.notices)
-    if against := [found for _, found in parts if found.count]:
-        total = counted(sum(found.count for found in against), "query", "queries")
-        message = f"ranks contradict scores in {total}, such as {against[0].example}; scores decide (see --order rank)"
-        notices.append(Notice("ranks-contradict-scores", message))
-    return pl.concat(frame for frame, _ in parts), [replace(notice, run=run.name) for notice in notices]
+    frame, notices = rankings_with_notices(run, rules)
+    return frame, [replace(notice, run=run.name) for notice in (*run.notices, *notices)]
 
 
 def _query_notices(runs: Sequence[Run], frames: Sequence[pl.DataFrame]) -> Iterator[Notice]:

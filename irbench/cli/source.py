@@ -93,7 +93,7 @@ class SourceOptions:
                 load_documents=lambda ids: {
                     document.id: document
                     for wanted in [set(ids)]
-                    for document in reading.read_documents(documents)
+                    for document in reading.read_documents(documents, self.reading.for_documents())
                     if document.id in wanted
                 },
             )

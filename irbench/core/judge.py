@@ -12,7 +12,7 @@ from irbench.core.errors import InputError, counted, examples
 from irbench.core.judged_run import JudgedRun
 from irbench.core.judgements import Judgements
 from irbench.core.notice import Notice
-from irbench.core.ordering import Irregularity, sort_block
+from irbench.core.ordering import Irregularity, SortedBlock, order_notices, sort_block
 from irbench.core.rules import Rules
 from irbench.core.run import Run
 
@@ -40,8 +40,11 @@ def judge(run: Run, judgements: Judgements, rules: Rules) -> JudgedRun:
     return assemble(blocks, judgements, rules, path)
 
 
-def judge_block(block: QueryBlock, judgements: Judgements, rules: Rules, path: str) -> JudgedBlock:
-    result = sort_block(block, rules, path)
+def judge_block(
+    block: QueryBlock, judgements: Judgements, rules: Rules, path: str, ordered: SortedBlock | None = None
+) -> JudgedBlock:
+    """``ordered`` is what ``sort_block`` gave under these rules, where the caller has it already."""
+    result = ordered or sort_block(block, rules, path)
     queries = block.queries.to_list()
     numbers = np.array([judgements.query_number.get(query, -1) for query in queries], dtype=np.int64)
 
@@ -80,7 +83,7 @@ def assemble(blocks: list[JudgedBlock], judgements: Judgements, rules: Rules, pa
         raise InputError(
             f"The run and the judgements have no query in common: the run has {examples(queries)}; "
             f"the judgements have {examples(judgements.queries)}",
-            "Check that both belong to the same campaign and spell their query ids alike.",
+            "Check that both belong to the same campaign and spell their query ids alike; --map-ids respells them.",
             path=path,
         )
     present = np.zeros(len(judgements.queries), dtype=bool)
@@ -95,15 +98,7 @@ def assemble(blocks: list[JudgedBlock], judgements: Judgements, rules: Rules, pa
 
 
 def _notices(blocks: list[JudgedBlock], unjudged: list[str]) -> tuple[Notice, ...]:
-    notices = []
-    if repeats := [block.repeats for block in blocks if block.repeats.count]:
-        total = counted(sum(part.count for part in repeats), "repeated document")
-        message = f"{total} dropped, such as {repeats[0].example}; each keeps its best place (--strict refuses)"
-        notices.append(Notice("repeated-documents", message))
-    if against := [block.contradictions for block in blocks if block.contradictions.count]:
-        total = counted(sum(part.count for part in against), "query", "queries")
-        message = f"ranks contradict scores in {total}, such as {against[0].example}; scores decide (see --order rank)"
-        notices.append(Notice("ranks-contradict-scores", message))
+    notices = order_notices([block.repeats for block in blocks], [block.contradictions for block in blocks])
     if unjudged:
         message = f"{counted(len(unjudged), 'query', 'queries')} with no judgements left out: {examples(unjudged)}"
         notices.append(Notice("unjudged-queries", message, "note"))

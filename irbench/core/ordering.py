@@ -1,5 +1,6 @@
 """The one order of a run, shared by every measure, page and pool."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -8,7 +9,8 @@ import polars as pl
 
 from irbench.core.arrays import Bools, Floats, Ints, offsets_of, positions, segment_of, spans
 from irbench.core.blocks import QueryBlock, map_query_blocks
-from irbench.core.errors import InputError
+from irbench.core.errors import InputError, counted
+from irbench.core.notice import Notice
 from irbench.core.pairs import Keys, may_repeat, pair_keys
 from irbench.core.rules import Rules
 from irbench.core.run import Run
@@ -68,16 +70,35 @@ def rankings(run: Run, rules: Rules) -> pl.DataFrame:
 
     Every rule applies but judged-only, which needs judgements.
     """
+    return rankings_with_notices(run, rules)[0]
 
-    def ranked(block: QueryBlock) -> pl.DataFrame:
+
+def rankings_with_notices(run: Run, rules: Rules) -> tuple[pl.DataFrame, list[Notice]]:
+    def ranked(block: QueryBlock) -> tuple[pl.DataFrame, Irregularity, Irregularity]:
         result = sort_block(block, rules, run.path or run.name)
         row, rank = result.with_ties_broken(), positions(result.offsets)
         if rules.depth is not None:
             row, rank = row[rank <= rules.depth], rank[rank <= rules.depth]
         kept = [name for name in ("query", "doc", "score") if name in block.rows.columns]
-        return block.rows.select(kept)[row].insert_column(2, pl.Series("rank", rank))
+        frame = block.rows.select(kept)[row].insert_column(2, pl.Series("rank", rank))
+        return frame, result.repeats, result.contradictions
 
-    return pl.concat(map_query_blocks(ranked, run))
+    frames, repeats, contradictions = zip(*map_query_blocks(ranked, run), strict=True)
+    return pl.concat(frames), order_notices(repeats, contradictions)
+
+
+def order_notices(repeats: Sequence[Irregularity], contradictions: Sequence[Irregularity]) -> list[Notice]:
+    """Warnings from what the blocks of one run showed."""
+    notices = []
+    if found := [part for part in repeats if part.count]:
+        total = counted(sum(part.count for part in found), "repeated document")
+        message = f"{total} dropped, such as {found[0].example}; each keeps its best place (--strict refuses)"
+        notices.append(Notice("repeated-documents", message))
+    if found := [part for part in contradictions if part.count]:
+        total = counted(sum(part.count for part in found), "query", "queries")
+        message = f"ranks contradict scores in {total}, such as {found[0].example}; scores decide (see --order rank)"
+        notices.append(Notice("ranks-contradict-scores", message))
+    return notices
 
 
 def sort_block(block: QueryBlock, rules: Rules, path: str) -> SortedBlock:
