@@ -1,5 +1,6 @@
 """A stored campaign: its rules, judgements, runs, topics, documents, features and splits."""
 
+import dataclasses
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -17,6 +18,7 @@ from irbench.core.rules import Rules
 from irbench.core.split import Split
 from irbench.evaluation.source import HasSource, Source
 from irbench.formats import reading
+from irbench.formats.topic_ids import topic_notices
 from irbench.store import judgement_sets, texts
 from irbench.store.database import Database
 from irbench.store.feature_sets import write_features
@@ -158,6 +160,9 @@ class Campaign(HasSource):
         with leased(self._database) as lease:
             fields = judgement_sets.write_qrels(self._database, lease.content, qrels)
             status, version = self._catalogue.append(lease, "judgements", name, fields, self._damage)
+        if (used := self._snapshot("judgements").in_use) and (used["name"], used["version"]) != (name, version):
+            message = f"the campaign still scores with {describe(used)}; `irbench judgements use` changes that"
+            notices += (Notice("judgements-not-in-use", message, "note"),)
         return Outcome("judgements", name, status, fields["rows"], version, (*notices, *self._rescore()))
 
     def qrels(self, name: str | None = None) -> Qrels:
@@ -179,7 +184,13 @@ class Campaign(HasSource):
 
     def add_topics(self, topics: Any) -> Outcome:
         """Add topics. One whose id is already there takes the older one's place."""
-        return self._add_batch("topics", texts.write_topics, reading.read_topics(topics))
+        topics = reading.read_topics(topics)
+        outcome = self._add_batch("topics", texts.write_topics, topics)
+        snapshot = self._snapshot()
+        if (scorer := self._scoring.scorer(snapshot)) is None:
+            return outcome
+        stored = texts.read_topics(self._database, snapshot.of("topics"))
+        return dataclasses.replace(outcome, notices=tuple(topic_notices(stored, scorer.judgements.queries)))
 
     def add_documents(self, documents: Any) -> Outcome:
         """Add documents, and their media files. One whose id is already there takes the older one's place."""

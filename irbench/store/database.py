@@ -6,10 +6,17 @@ from typing import Any, TypeVar
 
 from pymongo import ReadPreference, WriteConcern
 from pymongo.collection import Collection
-from pymongo.errors import AutoReconnect, BulkWriteError, CollectionInvalid, OperationFailure, PyMongoError
+from pymongo.errors import (
+    AutoReconnect,
+    BulkWriteError,
+    CollectionInvalid,
+    DocumentTooLarge,
+    OperationFailure,
+    PyMongoError,
+)
 from pymongo.errors import WriteConcernError as UnconfirmedWriteError
 
-from irbench.core.errors import StoreError
+from irbench.core.errors import InputError, StoreError
 from irbench.store.connection import Connection, translated_errors
 from irbench.store.layout import MANIFESTS, SCHEMA, SCHEMA_VERSION, Bson
 from irbench.store.views import VIEWS
@@ -43,6 +50,9 @@ class Database:
             while True:
                 try:
                     return operation()
+                except DocumentTooLarge:
+                    message = "An id or a list of names is too long for MongoDB's limit of 16 MB"
+                    raise InputError(message, "Shorten it; values and rankings may have any size.") from None
                 except PyMongoError as error:
                     deadline = deadline or time.monotonic() + _FAILOVER_SECONDS
                     if not (self._replicated and is_transient(error)) or time.monotonic() > deadline:

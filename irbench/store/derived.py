@@ -97,7 +97,7 @@ class Judge:
 
     def _read(self, run: Run, judgements: Judgements, rules: Rules) -> JudgedRun | None:
         stored = stored_rankings(run, self.database)
-        return stored and read_judged_run(self.database, stored, judgements, rules)
+        return read_judged_run(self.database, stored, judgements, rules) if stored else None
 
     def _kept(self, run: Run, judged: JudgedRun) -> JudgedRun:
         stored = stored_rankings(run, self.database)

@@ -39,7 +39,10 @@ class JudgementSet:
     @classmethod
     def of(cls, manifest: Bson, in_use: Bson | None) -> "JudgementSet":
         return cls(
-            *(manifest[key] for key in ("name", "version", "rows", "queries")),
+            name=manifest["name"],
+            version=manifest["version"],
+            judgements=manifest["rows"],
+            queries=manifest["queries"],
             assessors=tuple(manifest["assessors"]),
             imported=manifest["imported"].replace(tzinfo=UTC),
             fingerprint=manifest["fingerprint"],

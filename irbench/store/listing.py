@@ -35,7 +35,7 @@ def contents(snapshot: Snapshot) -> dict[str, Any]:
 
 def summary(campaign: dict[str, Any]) -> dict[str, Any]:
     """A campaign's line in the list of all, from its contents."""
-    in_use = next((entry for entry in campaign["judgements"] if entry["in_use"]), {})
+    in_use: dict[str, Any] = next((entry for entry in campaign["judgements"] if entry["in_use"]), {})
     counts = {key: in_use.get(key, 0) for key in ("queries", "judgements")}
     return {"name": campaign["name"], "runs": len(campaign["runs"]), **counts, "created": campaign["created"]}
 

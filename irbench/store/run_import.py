@@ -78,10 +78,11 @@ def _import(
     # Reading the file twice costs less than writing all of it for nothing.
     if (old := catalogue.get("run", run.name)) is not None:
         fingerprint = replace(run, known_fingerprint=None).fingerprint
-        if is_same(old, fingerprint, lambda: run.features and features_fingerprint(run.features)):
+        if is_same(old, fingerprint, lambda: features_fingerprint(run.features) if run.features else None):
             return _restated(catalogue, old, run), old
     with leased(database) as lease:
-        fields = _write_run(database, lease.content, job, run, write) | {"order": [job.started, position]}
+        fields = _write_run(database, lease.content, job, run, write)
+        fields["order"] = [job.started, position]
         while (old := catalogue.insert(lease, "run", run.name, fields)) is not None:
             if is_same(old, fields["fingerprint"], lambda: _features_of(fields)):
                 return _restated(catalogue, old, run), old
@@ -101,7 +102,8 @@ def _write_run(database: Database, content: str, job: ImportJob, run: Run, write
     def examined(block: QueryBlock) -> tuple[BlockFindings, JudgedBlock | None]:
         ordered = sort_block(block, job.rules, path)
         advance(block.rows.height)
-        return check.block(block, ordered), scorer and judge_block(block, scorer.judgements, job.rules, path)
+        judged = judge_block(block, scorer.judgements, job.rules, path) if scorer else None
+        return check.block(block, ordered), judged
 
     writers = 1 if write is None else _REMOTE_WRITES
     recorder = Recorder(check.run.blocks, partial(write or partial(write_block, database), content), writers)
@@ -114,7 +116,7 @@ def _write_run(database: Database, content: str, job: ImportJob, run: Run, write
         judged = assemble([block for _, block in parts if block], scorer.judgements, job.rules, path)
         write_judged_run(database, content, fields["fingerprint"], judged)
         scorer.keep(database, content, run, judged)
-    features = run.features and write_features(database, content, run.features) | {"name": run.features.name}
+    features = write_features(database, content, run.features) | {"name": run.features.name} if run.features else None
     return fields | {
         "path": storable(run.path),
         "notices": pack_notices(run.notices),

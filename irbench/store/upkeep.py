@@ -59,7 +59,7 @@ def collect_garbage(database: Database) -> Freed:
 
 def _outdated(database: Database, scores: set[str]) -> set[str]:
     """The prefixes of published runs' scores under judgements or rules that their campaign no longer uses."""
-    current = {}
+    current: dict[str, str] = {}
     for snapshot in _snapshots(database):
         if (in_use := snapshot.in_use) is not None:
             current |= {run["content"]: score_basis(snapshot.campaign, in_use) for run in snapshot.of("run")}

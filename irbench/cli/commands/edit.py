@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 from irbench.cli.metadata_options import MetaOption, pairs, run_metadata
+from irbench.cli.opened_store import opened_store
 from irbench.cli.options import DbOption
 from irbench.cli.output import say
 from irbench.cli.submission_options import SubmissionOptions
@@ -11,7 +12,7 @@ from irbench.core.errors import UsageError, counted
 
 def command(
     *,
-    runs: Annotated[list[str] | None, typer.Argument(metavar="[RUN]...", help="Names of stored runs.")] = None,
+    runs: Annotated[list[str] | None, typer.Argument(metavar="RUN", help="Names of stored runs.")] = None,
     campaign: Annotated[str, typer.Option("-c", "--campaign", metavar="NAME", help="A stored campaign.")],
     meta: MetaOption = None,
     unset: Annotated[
@@ -34,9 +35,7 @@ def command(
     of_runs = bool(runs) or describing
     changes = dict.fromkeys(unset or ()) | (run_metadata(meta) if of_runs else pairs(meta, "--meta"))
 
-    from irbench.store.store import connect
-
-    with connect(db) as store:
+    with opened_store(db) as store:
         stored = store.campaign(campaign)
         if not of_runs:
             stored.edit(changes)

@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from irbench.cli.opened_store import opened_store
 from irbench.cli.options import DbOption
 from irbench.core.errors import UsageError
 from irbench.formats.tables import printable
@@ -22,7 +23,5 @@ def command(
     if not target or (folder and out):
         raise UsageError("The export needs one folder", "Write `irbench export -c CAMPAIGN FOLDER`.")
 
-    from irbench.store.store import connect
-
-    with connect(db) as store:
+    with opened_store(db) as store:
         typer.echo(printable(str(store.campaign(campaign).export(target))))

@@ -26,8 +26,9 @@ _COLUMNS = ("kind", "name", "status", "count", "version")
 
 def command(
     *,
+    context: typer.Context,
     runs: Annotated[
-        list[str] | None, typer.Argument(metavar="RUN...", help="Files, folders, archives or NAME=PATH.")
+        list[str] | None, typer.Argument(metavar="RUN", help="Files, folders, archives or NAME=PATH.")
     ] = None,
     campaign: Annotated[str, typer.Option("-c", "--campaign", metavar="NAME", help="The campaign; made if new.")],
     qrels: Annotated[str | None, typer.Option("--qrels", metavar="FILE", help="Judgements, as a new version.")] = None,
@@ -67,6 +68,10 @@ def command(
         raise UsageError("--judgements names the set that --qrels goes to", "Add --qrels FILE.")
     if meta and not runs:
         raise UsageError("--meta describes the runs being imported", "Give some, or use `irbench edit`.")
+
+    from irbench.store.early import started_early
+
+    context.with_resource(started_early(db))
 
     from irbench.core.rules import Rules
     from irbench.formats.reading import read_documents, read_qrels, read_runs, read_topics

@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from irbench.cli.opened_store import opened_store
 from irbench.cli.options import CampaignOption, DbOption
 from irbench.cli.output import FormatOption, show, show_table
 from irbench.core.errors import UsageError
@@ -11,7 +12,7 @@ from irbench.core.table import Table
 
 def command(
     runs: Annotated[
-        list[str] | None, typer.Argument(metavar="[RUN]...", help="With -c: show what validation found in these runs.")
+        list[str] | None, typer.Argument(metavar="RUN", help="With -c: show what validation found in these runs.")
     ] = None,
     campaign: CampaignOption = None,
     db: DbOption = None,
@@ -26,10 +27,9 @@ def command(
             "Runs are listed by campaign", f"Write `irbench list -c {runs[0]}` for a campaign of that name."
         )
 
-    from irbench.store import listing
-    from irbench.store.store import connect
+    with opened_store(db) as store:
+        from irbench.store import listing
 
-    with connect(db) as store:
         if campaign is None:
             rows = [list(listing.summary(store.campaign(name).contents()).values()) for name in store.campaigns()]
             show_table(output, Table(["name", "runs", "queries", "judgements", "created"], rows), "campaigns")

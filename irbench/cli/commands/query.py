@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 from irbench.cli.metadata_options import pairs
+from irbench.cli.opened_store import opened_store
 from irbench.cli.options import CampaignOption, DbOption
 from irbench.cli.output import FormatOption, show, show_notices, show_table
 from irbench.core.errors import UsageError
@@ -11,7 +12,7 @@ from irbench.core.table import Table
 
 def command(
     query: Annotated[
-        str | None, typer.Argument(metavar="[NAME|FILE]", help="A saved query, or a JSON file with a pipeline.")
+        str | None, typer.Argument(metavar="NAME|FILE", help="A saved query, or a JSON file with a pipeline.")
     ] = None,
     campaign: CampaignOption = None,
     measure: Annotated[
@@ -27,11 +28,9 @@ def command(
 
     Example: `irbench query hardest-queries -c web -m AP --param limit=5`
     """
-    from irbench.store.listing import cell, plain
-    from irbench.store.saved_queries import saved_queries
-    from irbench.store.store import connect
-
     if query is None:
+        from irbench.store.saved_queries import saved_queries
+
         saved = [
             [name, " ".join(f"{key}={value}" for key, value in entry["parameters"].items()), entry["description"]]
             for name, entry in saved_queries().items()
@@ -41,7 +40,9 @@ def command(
     if campaign is None:
         raise UsageError("A query runs on a stored campaign", "Add -c CAMPAIGN.")
     given = pairs(parameters, "--param") | ({} if measure is None else {"measure": measure})
-    with connect(db) as store:
+    with opened_store(db) as store:
+        from irbench.store.listing import cell, plain
+
         result = store.campaign(campaign).query(query, **given)
     rows = plain(result.rows)
     columns = list(dict.fromkeys(key for row in rows for key in row))

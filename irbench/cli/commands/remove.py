@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from irbench.cli.opened_store import opened_store
 from irbench.cli.options import DbOption
 from irbench.cli.output import say
 from irbench.core.errors import InputError, IrbenchError, counted, examples, suggest
@@ -11,7 +12,7 @@ from irbench.formats.tables import printable
 
 def command(
     *,
-    runs: Annotated[list[str] | None, typer.Argument(metavar="[RUN]...", help="Names of stored runs.")] = None,
+    runs: Annotated[list[str] | None, typer.Argument(metavar="RUN", help="Names of stored runs.")] = None,
     campaign: Annotated[str, typer.Option("-c", "--campaign", metavar="NAME", help="A stored campaign.")],
     features: Annotated[list[str] | None, typer.Option("--features", metavar="NAME", help="A feature set.")] = None,
     splits: Annotated[list[str] | None, typer.Option("--split", metavar="NAME", help="A split.")] = None,
@@ -24,9 +25,7 @@ def command(
 
     Example: `irbench remove -c web bm25-old`
     """
-    from irbench.store.store import connect
-
-    with connect(db) as store:
+    with opened_store(db) as store:
         stored = store.campaign(campaign)
         contents = stored.contents()
         parts, steps = [], []

@@ -2,6 +2,7 @@ from typing import Annotated
 
 import typer
 
+from irbench.cli.opened_store import opened_store
 from irbench.cli.options import DbOption, SchedulerOption
 from irbench.cli.output import say
 from irbench.core.errors import counted
@@ -19,8 +20,6 @@ def command(
 
     Example: `irbench restore backups/web -c web-copy`
     """
-    from irbench.store.store import connect
-
-    with connect(db, scheduler=scheduler) as store:
+    with opened_store(db, scheduler) as store:
         restored = store.restore(folder, campaign)
         say(f"Restored the campaign {restored.name} with {counted(len(restored.contents()['runs']), 'run')}.")

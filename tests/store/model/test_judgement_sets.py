@@ -108,3 +108,19 @@ def test_a_grade_changed_by_hand_is_never_scored(campaign, mongo):
         poor_ap(campaign)
     assert campaign.add_qrels(QRELS).status == "replaced"
     assert poor_ap(campaign) == pytest.approx(POOR_AP)
+
+
+def test_judgements_that_will_not_score_by_default_say_so(campaign):
+    assert [notice.code for notice in campaign.add_qrels(REVISED, "model").notices] == ["judgements-not-in-use"]
+    assert campaign.add_qrels(REVISED).notices == ()
+
+
+def test_topics_spelled_unlike_the_judged_queries_get_a_warning(campaign):
+    (notice,) = campaign.add_topics({"MB1": "pears", "MB2": "plums"}).notices
+    assert "--map-ids" in notice.message
+
+
+def test_scores_that_another_release_kept_are_computed_again(campaign, mongo):
+    mongo[layout.SCORES].update_many({}, {"$set": {"release": "0.0.1", "mean": 0.0}})
+    poor_ap(campaign)
+    assert kept_ap(campaign) == pytest.approx(POOR_AP)

@@ -213,3 +213,15 @@ def test_import_keeps_what_validation_finds(campaign, write):
     codes = {"repeated-documents", "unknown-queries", "missing-queries", "mixed-tags"}
     assert codes <= {found["code"] for found in findings["warnings"]} == {notice.code for notice in outcome.notices}
     assert findings.items() <= irbench.validate(campaign, [path]).to_json()["files"][0].items()
+
+
+def test_derived_data_can_be_deleted(campaign, mongo):
+    for collection in (layout.JUDGED_RUNS, layout.SCORES):
+        mongo[collection].delete_many({})
+    assert irbench.evaluate(campaign).mean["poor"]["AP"] == pytest.approx(POOR_AP)
+    assert campaign.query("leaderboard").notices == ()
+
+
+def test_an_id_that_no_document_can_hold_is_refused(empty):
+    with pytest.raises(InputError, match="16 MB"):
+        empty.add_runs([frame_run("r", [("q", np.random.default_rng(0).bytes(18 << 20).hex(), 1.0)])])

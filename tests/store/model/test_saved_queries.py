@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -121,3 +122,9 @@ def test_a_misspelt_name_or_parameter_is_explained(campaign):
         campaign.query("leaderbord")
     with pytest.raises(UsageError, match="Did you mean limit"):
         campaign.query("hardest-queries", limt=3)
+
+
+def test_the_query_in_the_manual_runs(campaign, write):
+    manual = (Path(__file__).parents[3] / "docs" / "storage.md").read_text(encoding="utf-8")
+    text = manual.partition("### Your own query")[2].partition("```json")[2].partition("```")[0]
+    assert values(campaign, write("mine.json", text), below="0.55") == [("poor", 1)]
