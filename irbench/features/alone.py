@@ -84,7 +84,7 @@ def _ranked(judged: JudgedPairs, columns: dict[int, Floats], measure: str) -> di
             "ndcg": means[f"{column}+"][measure],
             "ndcg_reversed": means[f"{column}-"][measure],
             "auc": means.get(f"{column}=", means[f"{column}+"])["AUCROC"],
-            "equals_label": gives_away(values, judged.grade) or gives_away(values, judged.gain),
+            "equals_label": any(gives_away(values, answer) for answer in judged.answers),
         }
         for column, values in columns.items()
     }

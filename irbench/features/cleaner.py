@@ -1,5 +1,6 @@
 """Cleaning, fitted on some rows and applied to any."""
 
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -75,10 +76,13 @@ class Cleaner:
     def blocks(self, rows: Ints, description: str, *, dense: bool) -> Iterator[tuple[Ints, Block]]:
         """Pieces of rows that are ``by_query``, with their values: sparse where that is allowed and still holds."""
         dense = dense or not self.changes_nothing
-        for chunk in self.matrix.chunks(rows, description, dense=dense, whole_queries=self.cleaning.per_query):
+        for chunk in self.matrix.chunks(
+            rows, description, width=None if dense else 0, whole_queries=self.cleaning.per_query
+        ):
             yield chunk, self._cleaned(chunk) if dense else self.matrix.sparse(chunk)
 
     def dense(self, rows: Ints) -> Floats:
+        _require_room(len(rows), len(self.kept))
         result = np.empty((len(rows), len(self.kept)))
         done = 0
         for chunk in self.matrix.chunks(rows, "Cleaning", whole_queries=self.cleaning.per_query):
@@ -100,8 +104,7 @@ class Cleaner:
         return block
 
     def _filled(self, rows: Ints) -> Floats:
-        block = self.matrix.dense(rows)
-        block = block if len(self.kept) == self.matrix.width else block[:, self.kept]
+        block = self.matrix.dense(rows, self.kept)
         return block if self.fill is None else np.where(np.isfinite(block), block, self.fill)
 
     def _moments(self, rows: Ints) -> Moments:
@@ -137,7 +140,7 @@ class Cleaner:
             raise UsageError(message, "Choose fewer with --only, --exclude or --pool.")
         correlations = Correlations(moments.mean[columns], moments.deviation[columns])
         for chunk in self.matrix.chunks(rows, "Correlating columns"):
-            correlations.add(self.matrix.dense(chunk)[:, columns])
+            correlations.add(self.matrix.dense(chunk, columns))
         found = correlations.redundant(self.cleaning.redundancy, np.ones(len(columns), dtype=bool))
         return np.isin(np.arange(self.matrix.width), columns[list(found)])
 
@@ -157,6 +160,13 @@ def usable_rows(matrix: Matrix, cleaning: Cleaning, rows: Ints) -> Ints:
     if not len(kept):
         raise InputError("Every record lacks a value", "Use --impute or --pool instead.", path=matrix.records.name)
     return kept
+
+
+def _require_room(height: int, width: int) -> None:
+    """The system would grant the memory, and end the process once it was used."""
+    if hasattr(os, "sysconf") and height * width * 8 > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"):
+        message = f"{height:,} records of {width:,} columns need {height * width * 8 / 2**30:,.0f} GiB of memory"
+        raise InputError(message, "Use --pool, --only or --exclude; sparse features stay sparse only if not cleaned.")
 
 
 def _scaling(moments: Moments, scale: str) -> tuple[Floats, Floats]:

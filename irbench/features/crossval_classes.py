@@ -80,7 +80,9 @@ def _classes(records: Records) -> tuple[NDArray[Any], Ints]:
     classes, truth = records.classes
     if len(classes) < 2:
         message = f"Records with no query are classified, and these have {counted(len(classes), 'class', 'classes')}"
-        raise InputError(message, "Give each a label, of two or more classes.", path=records.name)
+        raise InputError(
+            message, "Give labels of two or more; --columns label=NAME names their column.", path=records.name
+        )
     if classes.dtype.kind == "f":
         message = f"Records with no query are classified, and labels such as {examples(classes)} are not classes"
         raise InputError(message, "Use names or whole numbers.", path=records.name)

@@ -23,7 +23,7 @@ def rank_out_of_fold(
     records = trainer.matrix.records
     qrels = inputs.qrels or records.label_qrels()
     if qrels is None:
-        raise InputError("The records have no grades", "Give judgements with --qrels.", path=records.name)
+        raise InputError("The records have no grades", "Give them numeric labels, or give --qrels.", path=records.name)
     judged = JudgedPairs.of(records.keys, qrels, inputs.rules, planner.seed)
     judged.require_judged(records.name)
     queries = records.units.filter(judged.in_judged_query).unique(maintain_order=True).to_list()
@@ -34,7 +34,7 @@ def rank_out_of_fold(
         notices.append(Notice("unjudged-queries", message, "note"))
 
     rows = records.by_query(np.flatnonzero(judged.in_judged_query))
-    trainer.look_for_label(rows, judged.grade, judged.gain)
+    trainer.look_for_label(rows, *judged.answers)
     # Rankers and classifiers want whole grades as integers.
     labels = judged.gain.astype(np.int64) if np.array_equal(judged.gain, judged.gain.round()) else judged.gain
     folds, predicted = [], []

@@ -16,7 +16,7 @@ from irbench.features.layout import Layout
 from irbench.features.records import Records
 from irbench.features.scan import SPOOL_BYTES, Scan
 
-CHUNK_CELLS = 1_000_000
+CHUNK_CELLS = 400_000
 _COLUMN_CELLS = 30_000_000
 
 
@@ -46,16 +46,17 @@ class Matrix:
         pointers = offsets.astype(np.int32) if offsets[-1] < 2**31 else offsets
         return csr_array((values, indices, pointers), shape=(len(rows), self.width))
 
-    def dense(self, rows: Ints) -> Floats:
-        """With NaN for what is missing."""
-        return self.densify(self.sparse(rows))
-
-    def densify(self, block: csr_array) -> Floats:
-        if len(block.data) == block.shape[0] * self.width:
-            return block.data.reshape(block.shape)
-        result = np.tile(np.where(self.layout.zero_filled, 0.0, np.nan), block.shape[0])
-        result[np.repeat(np.arange(block.shape[0]) * self.width, np.diff(block.indptr)) + block.indices] = block.data
-        return result.reshape(block.shape)
+    def dense(self, rows: Ints, columns: Ints | None = None) -> Floats:
+        """With NaN for what is missing. ``columns`` ascend."""
+        block, zero_filled = self.sparse(rows), self.layout.zero_filled
+        if columns is not None and len(columns) < self.width:
+            block, zero_filled = block[:, columns], zero_filled[columns]
+        height, width = block.shape
+        if len(block.data) == height * width:
+            return block.data.reshape(height, width)
+        result = np.tile(np.where(zero_filled, 0.0, np.nan), height)
+        result[np.repeat(np.arange(height) * width, np.diff(block.indptr)) + block.indices] = block.data
+        return result.reshape(height, width)
 
     def columns(self, rows: Ints, wanted: Ints) -> Iterator[tuple[list[int], Floats]]:
         """Whole columns of these rows, each as a row, and as many at a time as fit a bounded space."""
@@ -63,16 +64,16 @@ class Matrix:
         space = np.empty((min(step, len(wanted)), len(rows)))
         for start in range(0, len(wanted), step):
             columns, done = wanted[start : start + step], 0
-            for chunk in self.chunks(rows, "Gathering columns"):
-                space[: len(columns), done : done + len(chunk)] = self.dense(chunk)[:, columns].T
+            for chunk in self.chunks(rows, "Gathering columns", width=len(columns)):
+                space[: len(columns), done : done + len(chunk)] = self.dense(chunk, columns).T
                 done += len(chunk)
             yield columns.tolist(), space[: len(columns)]
 
     def chunks(
-        self, rows: Ints, description: str, *, dense: bool = True, whole_queries: bool = False
+        self, rows: Ints, description: str, *, width: int | None = None, whole_queries: bool = False
     ) -> Iterator[Ints]:
-        """The rows in pieces of bounded size. For ``whole_queries``, they must be ``by_query``."""
-        sizes = np.full(len(rows), self.width) if dense else self.offsets[rows + 1] - self.offsets[rows]
+        """Pieces of bounded size, as stored and at this ``width``. For ``whole_queries``, rows are ``by_query``."""
+        sizes = np.maximum(self.offsets[rows + 1] - self.offsets[rows], self.width if width is None else width)
         cuts = self.records.query_offsets(rows) if whole_queries else np.arange(len(rows) + 1)
         cells = offsets_of(sizes + 8)[cuts]
         place = 0

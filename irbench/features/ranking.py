@@ -60,6 +60,12 @@ class JudgedPairs:
         """What a model learns: the grade, with unjudged documents and negative grades at zero."""
         return np.fmax(self.grade, 0)
 
+    @cached_property
+    def answers(self) -> tuple[Floats, ...]:
+        """The forms of the label that no feature should have: as judged, as learnt, and as relevant or not."""
+        forms = (self.grade, self.gain, (self.gain >= self.rules.rel).astype(np.float64))
+        return tuple({form.tobytes(): form for form in forms}.values())
+
     def subset(self, rows: Ints) -> "JudgedPairs":
         """These pairs, with the judgements of their queries only."""
         pairs = self.pairs[rows]
@@ -72,10 +78,10 @@ class JudgedPairs:
 
     def run(self, name: str, scores: Floats, rows: Ints | None = None, *, keep_ties: bool = False) -> Run:
         """A run of these rows, or of all. Ties go by id, as everywhere, unless the ids would give grades away."""
-        rows = np.arange(self.pairs.height) if rows is None else rows
+        chosen = slice(None) if rows is None else rows
         if self.leaky_ids and not keep_ties:
-            scores = _untied(scores, self._query[rows], self._lots[rows])
-        return Run.from_frame(name, self.pairs[rows].with_columns(score=scores))
+            scores = _untied(scores, self._query[chosen], self._lots[chosen])
+        return Run.from_frame(name, self.pairs[chosen].with_columns(score=scores))
 
     def score(self, runs: Sequence[Run], measures: MeasuresLike, queries: Iterable[str] | None = None) -> Results:
         source = Source(tuple(runs), lambda: self.qrels, rules=self.rules.changed(order="score"))

@@ -26,7 +26,7 @@ _MOST_JUDGEMENTS = 50_000_000
 
 def search_features(
     features: Any,
-    queries: Iterable[str] | None = None,
+    queries: Iterable[str] | Qrels | None = None,
     *,
     metric: str = "cosine",
     depth: int = 100,
@@ -35,11 +35,11 @@ def search_features(
     name: str | None = None,
     campaign: Any = None,
 ) -> Run:
-    """Rank the documents nearest to each of ``queries``, which are ids of documents and by default all of them.
+    """Rank the documents nearest to each of ``queries``, which are ids of documents or the queries of judgements.
 
-    The score is the cosine, or the Euclidean distance negated. A query never retrieves itself, nor with ``group``
-    any document of its own group, such as its artist, which may be a field of the documents of ``campaign``.
-    The search is exact, and holds the vectors in memory.
+    By default every document is a query. The score is the cosine, or the Euclidean distance negated. A query never
+    retrieves itself, nor with ``group`` any document of its own group, such as its artist, which may be a field of the
+    documents of ``campaign``. The search is exact, and holds the vectors in memory.
     """
     if metric not in METRICS:
         raise UsageError(f"There is no metric named {metric!r}", suggest(metric, METRICS))
@@ -176,10 +176,14 @@ def _groups(inputs: Inputs, docs: pl.Series, group: Attribute | None) -> Ints:
     return pl.Series(names).rank("dense").to_numpy().astype(np.int64)
 
 
-def _places(docs: pl.Series, queries: Iterable[str] | None) -> Ints:
+def _places(docs: pl.Series, queries: Iterable[str] | Qrels | None) -> Ints:
     if queries is None:
         return np.arange(len(docs))
     place = {doc: number for number, doc in enumerate(docs)}
+    if isinstance(queries, Qrels):
+        # Scoring will warn of judged queries that have no record.
+        judged = queries.frame["query"].unique(maintain_order=True).to_list()
+        queries = [query for query in judged if query in place] or judged
     wanted = list(dict.fromkeys([queries] if isinstance(queries, str) else map(str, queries)))
     if not wanted:
         raise UsageError("There are no queries", "Give the ids of one or more documents.")

@@ -15,7 +15,7 @@ from irbench.features.matrix import Matrix
 from irbench.features.models import Fitted, Learner
 
 _LEAK_ROWS = 50_000
-_LEAK_COLUMNS = 5000
+_LEAK_COLUMNS = 2000
 
 
 @dataclass(eq=False)

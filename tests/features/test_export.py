@@ -1,5 +1,6 @@
 import json
 import tracemalloc
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from irbench import FeatureRecord, FeatureSet, InputError, SparseVector, UsageError, export_features, read_features
+from irbench.core.progress import shown_on
 from irbench.features.export import feature_matrix
 from tests.features.samples import codes, documents, feature_set, synthetic
 
@@ -114,6 +116,32 @@ def test_sparse_vectors_stay_sparse():
     records = feature_set(FeatureRecord(str(row), {"s": vector}) for row, vector in enumerate(vectors))
     values = feature_matrix(records, sparse=True).values
     assert (values.shape, values.nnz, values[7, 7], values[7, 200_000]) == ((500, 200_001), 1000, 1, 9)
+
+
+def test_a_dense_matrix_beyond_the_machine_is_refused(monkeypatch):
+    monkeypatch.setattr("os.sysconf", lambda name: 10)
+    with pytest.raises(InputError, match="240 records of 5 columns need"):
+        feature_matrix(synthetic().features())
+
+
+def test_long_work_reports_all_its_progress(tmp_path, small_pieces):
+    done = {}
+
+    @contextmanager
+    def display(description, total):
+        amounts = []
+        yield amounts.append
+        done[description] = (sum(amounts), total, len(amounts) > 1)
+
+    with shown_on(display):
+        export_features(synthetic().features(), tmp_path / "a.parquet")
+    assert done == dict.fromkeys(["Reading test", "Laying out columns", "Writing"], (240, 240, True))
+
+
+def test_a_record_over_16_mb_is_pooled():
+    frames = np.arange(2_200_000.0).reshape(-1, 2)
+    matrix = feature_matrix(feature_set([FeatureRecord("a", {"f": frames})]), cleaning={"pool": "mean,max"})
+    assert matrix.values.tolist() == [[1_099_999, 1_100_000, 2_199_998, 2_199_999]]
 
 
 def test_missing_values_are_null_in_parquet_and_declared_in_letor(tmp_path):

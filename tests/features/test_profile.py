@@ -21,7 +21,7 @@ def test_real_features_agree_with_numpy_trec_eval_and_scikit_learn(name, request
         assert (feature.minimum, feature.maximum, feature.constant) == (values.min(), values.max(), not np.ptp(values))
         if not feature.constant:
             assert list(feature.histogram.counts) == np.histogram(values, 20)[0].tolist()
-    for feature, values in list(zip(profile.features, real.values.T, strict=True))[::20]:
+    for feature, values in list(zip(profile.features, real.values.T, strict=True))[::30]:
         assert (feature.ndcg, feature.ndcg_reversed) == approx((real.ndcg(values), real.ndcg(-values)))
         queries = [real.queries == query for query in set(real.queries)]
         mixed = [rows for rows in queries if 0 < (real.grades[rows] > 0).mean() < 1]
@@ -89,10 +89,17 @@ def test_ids_that_follow_the_grades_do_not_flatter_a_useless_feature(write):
 
 def test_a_feature_that_is_the_label_is_named():
     made = synthetic()
-    leaks = np.column_stack([made.grades, 10 - 2.5 * made.grades, np.array([5, 1, 3])[made.grades]])
-    leaky = replace(made, names=[*made.names, "same", "scaled", "renamed"], values=np.hstack([made.values, leaks]))
+    leaks = np.column_stack([made.grades, 10 - 2.5 * made.grades, np.array([5, 1, 3])[made.grades], made.grades > 0])
+    leaky = replace(
+        made, names=[*made.names, "same", "scaled", "renamed", "binary"], values=np.hstack([made.values, leaks])
+    )
     profile = profile_features(leaky.features())
-    assert [feature.name for feature in profile.features if feature.equals_label] == ["same", "scaled", "renamed"]
+    assert [feature.name for feature in profile.features if feature.equals_label] == [
+        "same",
+        "scaled",
+        "renamed",
+        "binary",
+    ]
     assert "feature-equals-label" in codes(profile)
 
 

@@ -57,6 +57,14 @@ def test_a_group_is_neither_retrieved_nor_judged_nor_a_dimension():
     assert judged == [("d0", "d2", 1), ("d1", "d2", 1), ("d2", "d0", 1), ("d2", "d1", 1)]
 
 
+def test_judgements_choose_the_queries(cli, write):
+    features = write("a.csv", "doc,x\na,0\nb,1\nc,3\n")
+    options = ("--qrels", write("a.qrels", "a 0 c 1\ngone 0 a 1\n"), "--metric", "euclidean", "-m", "RR")
+    scored = cli("features", "search", features, *options, "--format", "json").json
+    assert scored["runs"][0]["mean"] == {"RR": 0.25}
+    assert "gone" in scored["warnings"][0]
+
+
 def test_bad_input_is_refused():
     two = documents([[1.0], [2.0]], ["a", "b"])
     with pytest.raises(InputError, match="no usable record for 1 query: d9"):

@@ -141,6 +141,7 @@ def search(
     Example: `irbench features search tracks.jsonl --scale zscore --classes label --group artist -o cosine.run`
     """
     from irbench.features.files import read_ids, require_new_name
+    from irbench.features.inputs import optional_qrels
     from irbench.features.search import label_qrels, search_features
     from irbench.formats.writing import write_qrels, write_run
 
@@ -152,15 +153,15 @@ def search(
     asked = None if query is None and queries is None else [*(query or ()), *(read_ids(queries) if queries else ())]
     with workspace.open(qrels) as opened:
         records, source = opened.features(features), opened.source
+        judgements = optional_qrels(source) if (qrels or measures) and not (classes or qrels_out) else None
         by_class = None
-        if classes or qrels_out or (measures and not qrels and opened.campaign is None):
-            by_class = label_qrels(records, asked, classes=classes or "label", group=group, campaign=source)
-        judgements = by_class or (source.qrels if qrels or measures else None)
-        if asked is None and qrels:
-            asked = source.qrels.frame["query"].unique(maintain_order=True).to_list()
+        if judgements is None and (classes or qrels_out or measures):
+            judgements = by_class = label_qrels(
+                records, asked, classes=classes or "label", group=group, campaign=source
+            )
         run = search_features(
             records,
-            asked,
+            judgements if asked is None and by_class is None else asked,
             metric=metric,
             depth=depth,
             cleaning=cleaning.steps(),
