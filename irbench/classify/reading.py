@@ -19,6 +19,8 @@ from irbench.formats.cells import as_ids
 from irbench.formats.options import ReadOptions
 from irbench.formats.tabular import TextTable
 
+_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
+
 
 @dataclass(eq=False)
 class Reader:
@@ -89,11 +91,15 @@ class Reader:
         return bool(self._roles.column(table, "score", SCORE) or by_class(table, SCORE))
 
     def _check_rows(self, truth: Truth) -> None:
-        """Every row counts as one item, which is wrong if it has a weight or repeats another."""
+        """Every row counts as one item, which is wrong if it has a weight, sums up others or repeats one."""
         table = truth.table
         if (weight := table.find(*WEIGHT)) and weight not in truth.columns and weight not in truth.classes:
             what = f"{table.path}: the column {weight!r} is not used as a weight; every row counts once"
             self.notices.append(Notice("ignored-weights", what))
+        first = as_ids(table.frame.to_series())
+        if str(first[-1]).lower() in _SUMMARIES and first.is_unique()[-1]:
+            what = f"{table.path}, line {table.lines[-1]}: the row {first[-1]!r} counts as an item"
+            self.notices.append(Notice("summary-row", f"{what}; remove it if it sums up the others"))
         if ids := [name for name in self._roles.ids(table) if name not in truth.columns]:
             try:
                 keys_of(table, ids)

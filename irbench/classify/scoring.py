@@ -1,11 +1,13 @@
 """One system's figures, as plain values under the keys of the JSON output."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from decimal import ROUND_FLOOR, Decimal
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from irbench.classify.confusion import COUNTS, Counts
 from irbench.classify.curves import AREAS, Curve, area_interval
@@ -64,9 +66,12 @@ def score_system(problem: Problem, system: System, settings: Settings) -> Scored
             projected = counts.at_prevalence(settings.prevalence).ratios(settings.beta)
             figures["at_prevalence"] = {"prevalence": settings.prevalence, **_at(projected, 1)}
     else:
-        for name, weights, total in (("macro", present * 1.0, summed), ("weighted", counts.support, weighted)):
+        for name, weights, total in (
+            ("macro", present.astype(np.float64), summed),
+            ("weighted", counts.support, weighted),
+        ):
             figures[name] = _averaged(ratios, curves, weights, total if has_spread else None, settings)
-        figures["micro"] = _micro(problem, system, counts.pooled(present * 1.0), places, settings)
+        figures["micro"] = _micro(problem, system, counts.pooled(present.astype(np.float64)), places, settings)
         if problem.task == "multiclass":
             # Averaged over classes against the rest, accuracy would only grow with their number.
             for name in AVERAGES:
@@ -85,6 +90,21 @@ def optional(value: float) -> float | None:
 def short_threshold(value: float, system: System) -> float | None:
     """A 32-bit score in its own shortest digits, which give the same decisions when used as the threshold."""
     return optional(float(str(system.scores.dtype.type(value)))) if system.scores is not None else None
+
+
+def readable_thresholds(cuts: Iterable[float], scores: NDArray[Any]) -> list[float]:
+    """Each cut rounded down to four decimals, or to as many more as it takes to leave every decision as it is."""
+    rising, kind = np.sort(scores), scores.dtype.type
+
+    def rounded(cut: float) -> float:
+        place, exact = np.searchsorted(rising, kind(cut)), str(kind(cut))
+        for digits in range(4, 16) if abs(cut) < 1e9 else ():
+            lower = float(Decimal(exact).quantize(Decimal(10) ** -digits, ROUND_FLOOR))
+            if np.searchsorted(rising, kind(lower)) == place:
+                return lower
+        return float(exact)
+
+    return list(map(rounded, cuts))
 
 
 def _overall(problem: Problem, system: System, counts: Counts) -> Figures:

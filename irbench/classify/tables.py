@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from irbench.classify.confusion import COUNTS
+from irbench.classify.curves import AREAS
 from irbench.classify.leaderboard import headline
-from irbench.classify.scoring import AVERAGES, Figures
+from irbench.classify.scoring import AVERAGES, Figures, readable_thresholds
 from irbench.core.errors import counted
 from irbench.core.table import Cell, Table, Value
 from irbench.formats.tables import display
@@ -20,6 +21,7 @@ RATIOS = (
     *("false_positive_rate", "npv", "f", "odds_ratio"),
 )
 _MAIN = ("precision", "recall", "f", "auc_roc", "auc_pr")
+_AREAS_WITH_BOUNDS = tuple(area + end for area in AREAS for end in ("", "_low", "_high"))
 _MOST_CLASSES_PRINTED = 20
 
 
@@ -29,6 +31,8 @@ def overview(results: "ClassifierResults") -> Iterator[Table]:
     yield leaderboard_table(results)
     if results.task == "binary":
         yield measures_table(results)
+        if results.settings.prevalence is not None:
+            yield prevalence_table(results)
         if any(figures["scored"] for figures in results.systems.values()):
             yield thresholds_table(results)
     else:
@@ -55,7 +59,7 @@ def leaderboard_table(results: "ClassifierResults", *, warnings: bool = False) -
     rows: list[list[Value | Cell]] = []
     for figures, own in zip(systems, values, strict=True):
         marked = [
-            Cell(value, len(systems) > 1 and bool(value) and math.isclose(value, top, rel_tol=1e-12))
+            Cell(value, len(systems) > 1 and top > 0 and math.isclose(value or 0, top, rel_tol=1e-12))
             for value, top in zip(own, best, strict=True)
         ]
         rows.append([figures["name"], marked[0], figures["majority_accuracy"], *marked[1:]])
@@ -65,25 +69,32 @@ def leaderboard_table(results: "ClassifierResults", *, warnings: bool = False) -
 
 
 def measures_table(results: "ClassifierResults") -> Table:
-    """For a binary task: a row per figure, and a column per system and per projection."""
-    columns: dict[str, Figures] = {}
-    for name, figures in results.systems.items():
-        columns[name] = figures | _bounds(figures)
-        if projected := figures.get("at_prevalence"):
-            columns[f"{name} at prevalence {projected['prevalence']:g}"] = projected
-    names = (*COUNTS, *RATIOS, *(f"{area}{end}" for area in ("auc_roc", "auc_pr") for end in ("", "_low", "_high")))
-    notes = [f"Low to high is a {results.settings.method.confidence} interval."]
-    if results.settings.prevalence is not None:
-        notes.append("Recall, specificity and the odds ratio do not move with prevalence; the other ratios do.")
-    rows = [[name, *(figures.get(name) for figures in columns.values())] for name in names]
-    return Table(["measure", *columns], rows, "Measures", notes)
+    """For a binary task: a row per figure, and a column per system."""
+    columns = [figures | _bounds(figures) for figures in results.systems.values()]
+    rows = [[name, *(figures[name] for figures in columns)] for name in (*COUNTS, *RATIOS, *_AREAS_WITH_BOUNDS)]
+    note = f"Low to high is a {results.settings.method.confidence} interval."
+    return Table(["measure", *results.systems], rows, "Measures", [note])
+
+
+def prevalence_table(results: "ClassifierResults") -> Table:
+    """Each system at the observed share of positives, and at the one asked for."""
+    names = ("prevalence", "precision", "npv", "accuracy", "f", "recall", "specificity", "odds_ratio")
+    observed = {"prevalence": float(results.problem.truth.mean())}
+    rows = [
+        [system, *(own[name] for name in names)]
+        for system, figures in results.systems.items()
+        if "at_prevalence" in figures
+        for own in (figures | observed, figures["at_prevalence"])
+    ]
+    note = "As observed, then projected. Recall, specificity and the odds ratio do not move with prevalence."
+    return Table(["system", *names], rows, "Another class mix", [note])
 
 
 def classes_table(results: "ClassifierResults", *, per_class: bool = True, full: bool = False) -> Table:
     """A row per system and class, then its averages. ``full`` has every figure."""
     names: Sequence[str] = ("support", "precision", "recall", "specificity", "npv", "f", "auc_roc", "auc_pr")
     if full:
-        names = ("support", *COUNTS, *RATIOS, *(f"{a}{end}" for a in _MAIN[-2:] for end in ("", "_low", "_high")))
+        names = ("support", *COUNTS, *RATIOS, *_AREAS_WITH_BOUNDS)
     rows = []
     for system, figures in results.systems.items():
         labelled = list(_by_class(results, figures).items()) if per_class else []
@@ -111,12 +122,19 @@ def confusion_table(results: "ClassifierResults") -> Table:
 
 def thresholds_table(results: "ClassifierResults") -> Table:
     names = ("value", "precision", "recall", "specificity", *COUNTS)
-    rows = [
-        [system, label, merit, _exact(best["threshold"]), *(best[name] for name in names)]
-        for system, figures in results.systems.items()
-        for label, own in _by_class(results, figures).items()
-        for merit, best in own.get("best_thresholds", {}).items()
-    ]
+    rows: list[list[Value]] = []
+    for scored in results.scored_systems:
+        for place, (label, own) in zip(scored.curves, _by_class(results, scored.figures).items(), strict=True):
+            if not (bests := own.get("best_thresholds")):
+                continue
+            cuts = [best["threshold"] for best in bests.values() if best["threshold"] is not None]
+            shown = dict(
+                zip(cuts, readable_thresholds(cuts, results.problem.scores(scored.system, place)), strict=True)
+            )
+            rows += [
+                [scored.system.name, label, merit, _exact(shown.get(best["threshold"])), *map(best.get, names)]
+                for merit, best in bests.items()
+            ]
     note = "These are tuned on the same items, so they flatter. With no threshold, it is best to call nothing positive."
     return Table(["system", "class", "best_by", "threshold", *names], rows, "Best thresholds", [note])
 
@@ -162,7 +180,7 @@ def _by_class(results: "ClassifierResults", figures: Figures) -> dict[str, Figur
 def _bounds(figures: Figures) -> Figures:
     return {
         f"{area}_{end}": bound
-        for area in ("auc_roc", "auc_pr")
+        for area in AREAS
         for end, bound in zip(("low", "high"), figures[f"{area}_interval"] or (None, None), strict=True)
     }
 

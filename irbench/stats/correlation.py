@@ -46,6 +46,6 @@ def _orders(first: ArrayLike, second: ArrayLike) -> tuple[Floats, Floats]:
 
     def order(scores: Floats) -> Floats:
         ranks = ranks_of(scores, tolerance_of(scores))
-        return np.sign(ranks - ranks[:, None], dtype=np.float64)
+        return np.asarray(np.sign(ranks - ranks[:, None]), dtype=np.float64)
 
     return order(x[defined]), order(y[defined])

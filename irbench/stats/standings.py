@@ -46,7 +46,7 @@ def rank_intervals(scores: Floats, method: Method, *, summed: bool = False) -> I
         tally += np.bincount((ranks - 1 + np.arange(runs) * runs).ravel(), minlength=runs * runs)
     at_or_above = tally.reshape(runs, runs).cumsum(axis=1)
     tail = int(resamples * method.alpha / 2)
-    return 1 + np.array([(at_or_above > tail).argmax(axis=1), (at_or_above >= resamples - tail).argmax(axis=1)])
+    return np.array([1 + (at_or_above >= count).argmax(axis=1) for count in (tail + 1, resamples - tail)])
 
 
 def top_group(ranks: Ints, pairs: PairMatrix, direction: int) -> Bools:

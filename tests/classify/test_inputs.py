@@ -193,6 +193,7 @@ def test_a_threshold_overrides_a_systems_own_predictions(classify):
     [
         ([TRUTH, npy(SCORES)], "rows go by position"),
         ([TRUTH, "id,score\n007,.9\n7,.6\nNA,.7\nd,.1\ne,.2\nf,.5\n"], "1 item with no truth left out: 'f'"),
+        (["id,label,prediction\na,1,1\nb,0,0\nTotal,1,1\n"], "line 4: the row 'Total' counts as an item"),
         (["label,score\n1,3.5\n0,-2\n"], "arbitrary cut"),
         (["label,prediction,count\n1,1,30\n0,0,5\n"], "not used as a weight"),
         (["id,label,prediction\na,1,1\na,1,1\nb,0,0\n"], "every row counts"),
@@ -278,3 +279,5 @@ def test_every_task_prints_its_tables(cli, write, content, table):
 def test_a_printed_threshold_gives_the_printed_decisions(cli, write):
     table = write("x.csv", "label,score\n1,0.123456\n0,0.12345\n")
     assert " 0.123456 " in cli("classify", table, "--table", "thresholds").out
+    table = write("x.csv", "label,score\n1,0.12349999\n0,0.1\n")
+    assert " 0.1234 " in cli("classify", table, "--table", "thresholds").out

@@ -6,10 +6,11 @@ import typer
 
 from irbench.cli.output import FormatOption, say, show, show_notices
 from irbench.cli.read_options import ReadingOptions
+from irbench.core.errors import UsageError
 from irbench.core.table import Table
 from irbench.stats.method import CORRECTIONS
 
-TableName = Literal["leaderboard", "classes", "confusion", "thresholds", "pairs", "hull"]
+TableName = Literal["leaderboard", "classes", "confusion", "thresholds", "prevalence", "pairs", "hull"]
 
 
 def command(
@@ -66,6 +67,8 @@ def command(
     from irbench.classify.classify import evaluate_classifiers
     from irbench.classify.sources import named_files
 
+    if table == "prevalence" and prevalence is None:
+        raise UsageError("--table prevalence needs a share of positives", "Add --prevalence P.")
     options = reading.for_tables()
     if options.columns is None and reading.read_columns:
         options = replace(options, columns=reading.read_columns[-1])
