@@ -62,7 +62,7 @@ class Disclosure:
             full,
             results=results,
             pairs=tuple(pair for pair in full.pairs if pair.a in names and pair.b in names),
-            standings={name: tuple(one for one in all if one.run in names) for name, all in full.standings.items()},
+            standings={name: tuple(one for one in row if one.run in names) for name, row in full.standings.items()},
             test_notices=self.notices(full.test_notices),
         )
 
@@ -93,7 +93,8 @@ class Disclosure:
     @cached_property
     def _others(self) -> re.Pattern[str] | None:
         names = {name for run in self.runs if not self.shows(run) for name in (run.name, team_of(run)) if name}
-        return re.compile(rf"(?<![^\W_])({'|'.join(map(re.escape, sorted(names)))})(?![^\W_])") if names else None
+        choices = "|".join(map(re.escape, sorted(names)))
+        return re.compile(rf"(?<![^\W_])({choices})(?![^\W_])", re.IGNORECASE) if names else None
 
 
 def _without_details(notice: Notice) -> Notice:

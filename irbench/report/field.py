@@ -20,13 +20,17 @@ class Spread(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Field:
-    """``means`` and ``per_query`` go by measure. ``wins`` and ``losses`` count significant ones by measure and run."""
+    """``means`` and ``per_query`` go by measure. ``wins`` and ``losses`` count significant ones by measure and run.
+
+    ``sharing`` counts the runs that have each rank of each measure.
+    """
 
     size: int
     means: dict[str, Spread]
     per_query: dict[str, Spread]
     wins: Counter[tuple[str, str]]
     losses: Counter[tuple[str, str]]
+    sharing: Counter[tuple[str, int | None]]
 
     @classmethod
     def of(cls, comparison: Comparison) -> "Field":
@@ -38,7 +42,8 @@ class Field:
         decided = [(pair, pair.winner) for pair in comparison.pairs if pair.winner is not None]
         wins = Counter((pair.measure, winner) for pair, winner in decided)
         losses = Counter((pair.measure, pair.b if winner == pair.a else pair.a) for pair, winner in decided)
-        return cls(len(results.runs), means, per_query, wins, losses)
+        sharing = Counter((name, one.rank) for name, standings in comparison.standings.items() for one in standings)
+        return cls(len(results.runs), means, per_query, wins, losses, sharing)
 
 
 def spread_labels(measure: Measure) -> tuple[str, str, str]:

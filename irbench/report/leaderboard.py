@@ -1,7 +1,6 @@
 """The leaderboard: its rows, its filters, and a scale for each measure's intervals."""
 
 import math
-from collections import Counter
 from dataclasses import asdict, dataclass
 from numbers import Real
 from statistics import median
@@ -95,11 +94,12 @@ def _board(site: Site, measure: Measure) -> dict[str, Any]:
     standings = [entry.standings[measure.name] for entry in site.entries]
     spread = [float(values[0]) for values in site.field.means[measure.name]]
     axis = Axis.around([*spread, *(bound for one in standings for bound in one.interval or ())])
-    sharing = Counter(one.rank for one in standings)
     placings = [
         Placing(
             rank=one.rank,
-            shown=UNDEFINED if one.rank is None else f"{'=' * (sharing[one.rank] > 1)}{one.rank}",
+            shown=UNDEFINED
+            if one.rank is None
+            else f"{'=' * (site.field.sharing[measure.name, one.rank] > 1)}{one.rank}",
             ranks=ranks_text(one),
             top=one.top_group and site.field.size > 1,
             interval=interval_text(one),

@@ -116,7 +116,7 @@ class Site:
         styles = _styles([team_of(runs[place].run) for place in order])
         stems, coverage = file_stems(self.results.runs), list(self._coverage())
         return [
-            Entry(runs[at], {name: all[at] for name, all in standings.items()}, stems[at], style, coverage[at])
+            Entry(runs[at], {name: row[at] for name, row in standings.items()}, stems[at], style, coverage[at])
             for at, style in zip(order, styles, strict=True)
         ]
 

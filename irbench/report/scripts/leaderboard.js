@@ -13,7 +13,7 @@
 
   const showBoard = (chosen) => {
     const { measure, ticks, rows, references, reading } = boards[chosen];
-    byId("plotted").textContent = measure;
+    byId("plotted").textContent = `${measure},`;
     byId("reading").textContent = reading;
     element.style.setProperty("--steps", ticks.length - 1);
     const tick = (text, place) => html("span", { style: `--at:${(100 * place) / (ticks.length - 1)}%` }, text);

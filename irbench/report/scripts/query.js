@@ -16,7 +16,7 @@
     const { docs, scores, features } = page.runs[run.place];
     const item = (doc, place) => {
       const elsewhere = run === other ? -1 : page.runs[other.place].docs.indexOf(doc);
-      const facts = [scores[place] !== null && `score ${scores[place]}`, elsewhere >= 0 && `rank ${elsewhere + 1} in the other run`];
+      const facts = [scores[place] !== null && `score ${String(scores[place]).replace("-", "−")}`, elsewhere >= 0 && `rank ${elsewhere + 1} in the other run`];
       return html("li", { "data-doc": doc },
         html("span", { class: "place" }, String(place + 1)),
         irbench.documentCard(page.documents[doc], facts, features?.[place]),
