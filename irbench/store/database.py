@@ -25,6 +25,7 @@ T = TypeVar("T")
 
 _FAILOVER_SECONDS = 60
 _NAMESPACE_EXISTS = 48
+_TOO_LARGE = 10334
 _DUPLICATE_KEY = 11000
 # The server's codes for an election, a shutdown, a lost cursor, or a shard out of reach.
 _TRANSIENT = {6, 7, 43, 64, 89, 91, 133, 175, 189, 262, 9001, 10107, 11600, 11602, 13435, 13436}
@@ -50,10 +51,9 @@ class Database:
             while True:
                 try:
                     return operation()
-                except DocumentTooLarge:
-                    message = "An id or a list of names is too long for MongoDB's limit of 16 MB"
-                    raise InputError(message, "Shorten it; values and rankings may have any size.") from None
-                except PyMongoError as error:
+                except (DocumentTooLarge, PyMongoError) as error:
+                    if isinstance(error, DocumentTooLarge) or getattr(error, "code", None) == _TOO_LARGE:
+                        raise InputError("A single value is over MongoDB's limit of 16 MB", "Shorten it.") from None
                     deadline = deadline or time.monotonic() + _FAILOVER_SECONDS
                     if not (self._replicated and is_transient(error)) or time.monotonic() > deadline:
                         raise

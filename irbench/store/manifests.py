@@ -123,9 +123,10 @@ class Catalogue:
         """Withdraw the manifest, which is the one write that counts, and then free its content."""
         standing: Bson | None = manifest
         while standing is not None:
-            self.database.delete(MANIFESTS, {"_id": standing["_id"], "content": standing["content"]})
-            delete_content(self.database, standing["content"])
-            standing = self.database.get(MANIFESTS, manifest["_id"])
+            content = standing["content"]
+            withdrawn = self.database.delete(MANIFESTS, {"_id": standing["_id"], "content": content})
+            standing = None if withdrawn else self.database.get(MANIFESTS, manifest["_id"])  # It was just replaced.
+            delete_content(self.database, content)
 
     def clear(self) -> None:
         """Free all that a campaign held once it is no longer listed."""

@@ -102,7 +102,7 @@ def _write_run(database: Database, content: str, job: ImportJob, run: Run, write
     def examined(block: QueryBlock) -> tuple[BlockFindings, JudgedBlock | None]:
         ordered = sort_block(block, job.rules, path)
         advance(block.rows.height)
-        judged = judge_block(block, scorer.judgements, job.rules, path) if scorer else None
+        judged = judge_block(block, scorer.judgements, job.rules, path, ordered) if scorer else None
         return check.block(block, ordered), judged
 
     writers = 1 if write is None else _REMOTE_WRITES
