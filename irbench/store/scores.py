@@ -84,19 +84,22 @@ class Scorer:
 def keep_results(database: Database, campaign: Bson, in_use: Bson, rules: Rules, results: Results) -> None:
     """Keep what an evaluation found, if it was of whole stored runs under the campaign's own rules and judgements."""
     judgements = results.scored_runs[0].judged.judgements
-    if results.rules != rules or results.queries != judgements.queries:
+    if results.queries != judgements.queries or judgements.qrels.fingerprint != in_use["fingerprint"]:
         return
-    if judgements.qrels.fingerprint != in_use["fingerprint"]:
-        return
-    # A user's own measure can change under one name.
-    built_in = {m.name: m for m in results.parsed_measures if m.definition.function.__module__.startswith("irbench.")}
+    built_in = {
+        measure.name: measure
+        for measure in results.parsed_measures
+        # A user's own measure can change under one name. A diversity measure implies the rule subtopics.
+        if measure.definition.function.__module__.startswith("irbench.")
+        and results.rules == rules.changed(subtopics=rules.subtopics or measure.definition.subtopics)
+    }
     runs = {stored.content: run for run in results.scored_runs if (stored := stored_rankings(run.run, database))}
     basis = score_basis(campaign, in_use)
 
     def write() -> None:
         for content, names in missing_scores(database, list(runs), basis, list(built_in)).items():
             _write(database, content, basis, runs[content], [built_in[name] for name in names])
-        if new := [name for name in built_in if name not in kept_measures(campaign, rules)]:
+        if new := [name for name in built_in if name not in (*DEFAULT_MEASURES, *campaign["measures"])]:
             change = {"$push": {"measures": {"$each": new, "$slice": -_REMEMBERED_MEASURES}}}
             database.update(CAMPAIGNS, {"id": campaign["id"]}, change)
 

@@ -128,3 +128,10 @@ def test_the_query_in_the_manual_runs(campaign, write):
     manual = (Path(__file__).parents[3] / "docs" / "storage.md").read_text(encoding="utf-8")
     text = manual.partition("### Your own query")[2].partition("```json")[2].partition("```")[0]
     assert values(campaign, write("mine.json", text), below="0.55") == [("poor", 1)]
+
+
+def test_a_diversity_measure_is_kept_without_the_rule_that_it_implies(empty, write):
+    empty.add_qrels(write("subtopics.qrels", "1 1 a 1\n1 2 a 0\n"))
+    empty.add_runs({"r": {"1": {"a": 1.0}}})
+    irbench.evaluate(empty, None, ["alpha_nDCG@20", "AP"])
+    assert values(empty, {"collection": "means", "pipeline": [{"$project": {"mean": 1}}]}) == [(1,)]
