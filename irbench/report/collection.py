@@ -1,5 +1,6 @@
 """The page on the test collection: grades, pool, agreement and reusability."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,7 +16,10 @@ _MOST_GRADES = 12
 
 
 def write_collection_page(site: Site, writer: SiteWriter, queries_url: str) -> None:
-    collection = describe_collection(site.source, site.results)
+    exact = to_json(describe_collection(site.source, site.results))
+    writer.file("downloads/collection.json", exact)
+    # A coefficient of zero must not show as 1e-16.
+    collection = json.loads(exact, parse_float=lambda text: round(float(text), 12))
     agreement, reusability = collection["agreement"], collection["reusability"]
     data = {
         "queries": queries_url,
@@ -24,7 +28,6 @@ def write_collection_page(site: Site, writer: SiteWriter, queries_url: str) -> N
         "pool": collection["pool"]["by_depth"],
         "stability": reusability and {key: reusability[key] for key in ("by_depth", "by_queries")},
     }
-    writer.file("downloads/collection.json", to_json(collection))
     writer.page(
         "collection.html",
         "collection.html",
