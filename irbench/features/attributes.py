@@ -12,6 +12,7 @@ from irbench.core.errors import InputError, UsageError, counted, examples, sugge
 from irbench.core.features import FeatureSet
 from irbench.core.progress import track
 from irbench.evaluation.source import Source
+from irbench.features.files import without_spare_columns
 from irbench.features.records import Unit
 
 Attribute = str | PathLike[str] | Mapping[Any, Any]
@@ -100,7 +101,7 @@ def _from_table(name: str) -> Iterable[tuple[str, Any]]:
     path, _, column = (name, "", "") if Path(name).is_file() else name.rpartition(":")
     if not Path(path).is_file():
         return ()
-    frame = read_table(path).frame
+    frame = without_spare_columns(read_table(path).frame)
     if column and column not in frame.columns:
         raise InputError(f"There is no column named {column!r}", suggest(column, frame.columns), path=path)
     if not column and frame.width != 2:

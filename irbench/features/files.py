@@ -1,7 +1,10 @@
 """The small files of the commands, and a guard against writing over an input."""
 
+import re
 from os import PathLike
 from pathlib import Path
+
+import polars as pl
 
 from irbench.core.errors import UsageError
 from irbench.formats.intake import read_text
@@ -16,3 +19,9 @@ def require_new_name(out: str | PathLike[str] | None, *inputs: object) -> None:
 def read_ids(path: str) -> list[str]:
     """An id on each line."""
     return [line.strip() for line in read_text(path).splitlines() if line.strip()]
+
+
+def without_spare_columns(frame: pl.DataFrame) -> pl.DataFrame:
+    """Without empty columns, or the row numbers that pandas writes first, which would pass for ids."""
+    named = (column for column in frame if not re.fullmatch(r"|Unnamed: \d+|__index_level_\d+__", column.name))
+    return frame.select(column for column in named if column.count() or frame.is_empty())

@@ -8,6 +8,7 @@ from typing import Any
 
 from irbench.core.errors import InputError
 from irbench.core.split import Split
+from irbench.features.files import without_spare_columns
 from irbench.formats.intake import read_text
 from irbench.formats.output import chosen_format, open_output
 
@@ -66,8 +67,9 @@ def _table(path: str) -> dict[str, list[str]]:
     from irbench.formats.tabular import read_table
 
     table = read_table(path)
-    named = [column for column in table.frame.columns if column.strip().casefold() in _PART_COLUMNS]
-    others = [column for column in table.frame.columns if column not in named]
+    columns = without_spare_columns(table.frame).columns
+    named = [column for column in columns if column.strip().casefold() in _PART_COLUMNS]
+    others = [column for column in columns if column not in named]
     if len(named) != 1 or not others:
         remedy = f"Head its columns id and one of {', '.join(_PART_COLUMNS)}; or give the split as JSON."
         raise InputError("The table does not say which column names the part", remedy, path=path, line=1)

@@ -12,9 +12,17 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
-from irbench import FeatureRecord, FeatureSet, InputError, SparseVector, UsageError, export_features, read_features
+from irbench import (
+    FeatureRecord,
+    FeatureSet,
+    InputError,
+    SparseVector,
+    UsageError,
+    export_features,
+    feature_matrix,
+    read_features,
+)
 from irbench.core.progress import shown_on
-from irbench.features.export import feature_matrix
 from tests.features.samples import codes, documents, feature_set, synthetic
 
 SCALERS = {"zscore": StandardScaler, "minmax": MinMaxScaler}

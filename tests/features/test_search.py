@@ -7,8 +7,7 @@ from sklearn.datasets import load_wine
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import scale
 
-from irbench import FeatureRecord, InputError, SparseVector, UsageError, evaluate, search_features
-from irbench.features.search import label_qrels
+from irbench import FeatureRecord, InputError, SparseVector, UsageError, evaluate, label_qrels, search_features
 from tests.features.samples import codes, documents, feature_set, synthetic
 
 

@@ -5,9 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from irbench import InputError, UsageError, split
+from irbench import InputError, UsageError, read_split, split, write_split
 from irbench.features.folds import folds_of
-from irbench.features.splits import read_split, write_split
 from tests.features.samples import documents, synthetic
 
 IDS = [f"q{number}" for number in range(100)]
@@ -97,6 +96,7 @@ def test_groups_from_a_table(write):
         ("a.json", '\ufeff{"1": [7, "08"], "2": ["x"]}'),
         ("a.json", '[["7", "08"], ["x"]]'),
         ("a.csv", "query,fold\r\n7,1\r\nx,2\r\n08,1\r\n"),
+        ("pandas.csv", ",query,fold\n0,7,1\n1,x,2\n2,08,1\n"),
         ("a.tsv", "Part\tid\n1\t7\n1\t08\n2\tx\n"),
     ],
 )

@@ -5,8 +5,7 @@ import pytest
 import pytrec_eval
 from pytest import approx
 
-from irbench import UsageError, evaluate
-from irbench.features.sweep import crossval_sweep
+from irbench import UsageError, crossval_sweep, evaluate
 from tests.features.samples import codes
 
 RIGHT, WRONG = {"a": 2, "b": 1}, {"a": 1, "b": 2}
