@@ -148,6 +148,8 @@ def _translated(error: errors.PyMongoError, *uris: str) -> StoreError:
     if code == _UNAUTHORIZED:
         remedy = "Put a user in the URI who has the role read to evaluate and report, or readWrite to change anything."
         return StoreError(f"MongoDB does not allow this: {reason.partition(' to execute')[0]}", remedy)
+    if isinstance(error, errors.InvalidOperation) and "after close" in reason:
+        return StoreError("The store is closed", "Use its campaigns and their runs within the `with` block.")
     if code == _OUT_OF_DISK or "No space left" in reason:
         return StoreError("The server's disk is full", "Free some space and run the command again; nothing is lost.")
     if isinstance(error, errors.ConnectionFailure) or error.has_error_label("RetryableWriteError"):

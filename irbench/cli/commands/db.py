@@ -81,14 +81,14 @@ def check(db: DbOption = None, output: FormatOption = "table") -> None:
     from irbench.store.store import connect
 
     with connect(db) as store:
-        problems = store.check()
+        campaigns, problems = store.campaigns(), store.check()
     if problems or output != "table":
         rows = [(problem.campaign, problem.item, problem.message) for problem in problems]
         show_table(output, Table(("campaign", "item", "problem"), rows), "problems")
     if problems:
         remedy = "Import the damaged items again with --replace, or restore an export."
         raise StoreError(f"The store has {counted(len(problems), 'problem')}", remedy)
-    say("The store is sound")
+    say(f"Checked {counted(len(campaigns), 'campaign')}: nothing is damaged")
 
 
 @command.command()

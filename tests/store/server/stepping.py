@@ -1,11 +1,14 @@
 """Running a command in a process of its own, one MongoDB request at a time, through the driver's own listeners."""
 
+import atexit
 import multiprocessing
 import os
 import signal
+import sys
 import tempfile
 import threading
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from subprocess import CompletedProcess
 from typing import NamedTuple
@@ -35,7 +38,8 @@ class Stepped:
         self._output = tempfile.TemporaryDirectory()
         self._pipe, theirs = _CONTEXT.Pipe()
         words = [str(argument) for argument in arguments]
-        self._process = _CONTEXT.Process(target=_run, args=(words, block_rows, theirs, self._output.name), daemon=True)
+        settings = (words, block_rows, theirs, self._output.name, _bytecode().name)
+        self._process = _CONTEXT.Process(target=_run, args=settings, daemon=True)
         self._process.start()
         theirs.close()
         self._waiting = False
@@ -97,7 +101,17 @@ class _Listener(monitoring.CommandListener):
             self._pipe.recv()
 
 
-def _run(arguments, block_rows, pipe, output):
+@cache
+def _bytecode():
+    """Where bytecode is not kept, compiling irbench anew would be half of each child's work."""
+    folder = tempfile.TemporaryDirectory()
+    atexit.register(folder.cleanup)
+    return folder
+
+
+def _run(arguments, block_rows, pipe, output, bytecode):
+    if sys.dont_write_bytecode:
+        sys.dont_write_bytecode, sys.pycache_prefix = False, bytecode
     os.setsid()
     signal.signal(signal.SIGINT, signal.default_int_handler)
     for descriptor in (1, 2):

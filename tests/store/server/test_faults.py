@@ -20,12 +20,13 @@ def succeeds(outcome):
 @pytest.mark.parametrize(
     ("before", "words", "after"),
     [
-        (None, ["import", "--qrels", "{qrels}", "x={second}"], {"x": 2}),
+        ({}, ["import", "x={second}"], {"x": 2}),
         ({"x": 1, "y": 1}, ["import", "--replace", "x={second}"], {"x": 2, "y": 1}),
         ({"x": 1, "y": 1}, ["remove", "--yes", "x"], {"y": 1}),
-        ({"x": 1, "y": 1}, ["remove", "--yes"], None),
+        pytest.param(None, ["import", "--qrels", "{qrels}", "x={second}"], {"x": 2}, marks=pytest.mark.topology),
+        pytest.param({"x": 1, "y": 1}, ["remove", "--yes"], None, marks=pytest.mark.topology),
     ],
-    ids=["import", "replace", "remove a run", "remove a campaign"],
+    ids=["import", "replace", "remove a run", "import a campaign", "remove a campaign"],
 )
 def test_a_client_killed_after_each_of_its_writes(uri, tmp_path, cli, before, words, after):
     files = {"qrels": qrels_file(tmp_path), "first": run_file(tmp_path, 1), "second": run_file(tmp_path, 2)}
@@ -33,7 +34,7 @@ def test_a_client_killed_after_each_of_its_writes(uri, tmp_path, cli, before, wo
     for step in count(1):
         where = ["-c", "c", "--db", uri]
         command = [*(word.format(**files) for word in words), *where]
-        if before:
+        if before is not None:
             succeeds(cli("import", *where, "--qrels", files["qrels"], *(f"{run}={files['first']}" for run in before)))
         killed = Stepped(*command)
         if not killed.reach(step, wrote=True):
@@ -60,6 +61,7 @@ def test_a_client_killed_after_each_of_its_writes(uri, tmp_path, cli, before, wo
     assert seen[-1]
 
 
+@pytest.mark.topology
 def test_a_client_killed_while_it_sets_a_new_store_up(uri, tmp_path, cli):
     command = ["import", "-c", "c", "--db", uri, "--qrels", qrels_file(tmp_path), run_file(tmp_path, 2)]
     for step in ({"name": "create", "times": 3}, {"name": "createIndexes"}, {"collection": "schema"}):

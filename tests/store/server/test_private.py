@@ -11,6 +11,7 @@ from urllib.parse import unquote
 import pytest
 from pymongo import MongoClient
 
+import irbench
 from irbench.core.errors import StoreError
 from irbench.store.connection import open_database
 from irbench.store.control import server_status
@@ -63,6 +64,13 @@ def test_processes_share_one_server_and_the_last_one_out_stops_it(folder):
 def test_a_script_that_never_closes_leaves_no_server(folder, ending):
     finish(client(folder, ending))
     assert servers(folder) == []
+
+
+def test_a_closed_store_says_so(db):
+    with irbench.connect(db) as store:
+        store.close()
+    with pytest.raises(StoreError, match="The store is closed"):
+        store.campaigns()
 
 
 def test_a_forked_child_that_exits_leaves_its_parents_server_alone(folder):
