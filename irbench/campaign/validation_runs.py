@@ -100,7 +100,8 @@ class RunCheck:
                 )
             if ordered.contradictions.count:
                 note("ranks-contradict-scores", ordered.contradictions.count, _contradicting(ordered), _ranked)
-            if ordered.contradictions.count or "rank" not in rows.columns:
+            # The order of a dict or a frame says nothing, but that of a file's lines does.
+            if ordered.contradictions.count or ("rank" not in rows.columns and "line" in rows.columns):
                 found.counts["wrong-way"], found.counts["steps"] = _steps(ordered)
             else:
                 found.counts["steps"] = len(ordered.row if ordered.groups is None else ordered.groups) - len(starts)

@@ -12,7 +12,9 @@ from irbench.formats.text import opening
 
 _PREAMBLE = r"(?:\s|(?:#|//)[^\n]*\n)*+"
 _JSON = re.compile(_PREAMBLE + r"""(?:\{\s*(?:["'}]|//|\Z)|\[\s*(?:[\[{\]]|//|\Z))""")
-_MARKUP = re.compile(r"\A\s*<[?!]|^\s*<(?:top|topics?|quer(?:y|ies)|doc|html)[\s>]|\A\s*<\w[^<>]*>\s*<", re.I | re.M)
+_MARKUP = re.compile(
+    r"\A\s*<[?!]|^\s*<(?:top|topics?|quer(?:y|ies)|doc|html)[\s>]|\A\s*<[\w-]+(?:\s[^<>]*)?>\s*<", re.I | re.M
+)
 _LETOR = re.compile(r"^[ \t]*[-+.,\deE]+[ \t]+(?:qid:\S+|\d+:\S+)(?:\s|\Z)", re.M)
 _FAMILIES = {
     "jsonl": "json",

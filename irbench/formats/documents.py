@@ -17,8 +17,9 @@ from irbench.formats.intake import Input, is_file_like, printable_path, read_tex
 from irbench.formats.layouts import given_layout
 from irbench.formats.options import ReadOptions
 from irbench.formats.records import Fields, grid_fields, has_header, id_and_text
+from irbench.formats.scalars import text_of
 from irbench.formats.text import opening
-from irbench.formats.values import is_frame, text_of
+from irbench.formats.values import is_frame
 
 _MEDIA_TYPES = ("image", "audio", "video")
 # The types that Python's table lacks on some systems.
@@ -75,10 +76,10 @@ def _from_fields(rows: Iterable[Fields], path: str | None, folder: Path | None) 
         text = text_of(roles["text"] if "text" in roles else metadata.pop("text", None))
         later = [metadata.pop(key) for key in ("media", "media_url") if key in metadata and not roles.get("media")]
         where = text_of(roles.get("media") or next(iter(later), None))
-        if isinstance(metadata.get("metadata"), dict):
-            metadata = {**metadata.pop("metadata"), **metadata}
         if not where and isinstance(url := metadata.get("url"), str) and _is_media(re.split("[?#]", url)[0]):
             where = metadata.pop("url")
+        if isinstance(metadata.get("metadata"), dict):
+            metadata = {**metadata.pop("metadata"), **metadata}
         url, media = None, None
         if where and re.match(r"https?://", where, re.I):
             url = where

@@ -10,7 +10,7 @@ import numpy as np
 from irbench.core.errors import InputError
 from irbench.core.features import FeatureValue, SparseVector
 from irbench.formats.options import Limits
-from irbench.formats.values import text_of
+from irbench.formats.scalars import text_of
 
 _SPARSE_KEYS = {"indices", "values", "size"}
 

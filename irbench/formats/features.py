@@ -13,7 +13,7 @@ import polars as pl
 from irbench.core.errors import InputError
 from irbench.core.features import FeatureRecord, FeatureSet, FeatureValue
 from irbench.formats.cells import as_numbers, number_remedy
-from irbench.formats.columns import Layout, folded, is_spare
+from irbench.formats.columns import Layout, folded, is_spare, role_of
 from irbench.formats.detection import family, open_grid
 from irbench.formats.feature_values import add_feature, plain_value
 from irbench.formats.grid import Faults, Grid, Record, empty, quoted
@@ -22,7 +22,8 @@ from irbench.formats.intake import is_file_like, single_input
 from irbench.formats.layouts import given_layout
 from irbench.formats.options import ReadOptions
 from irbench.formats.run_sources import stem
-from irbench.formats.values import is_frame, text_of
+from irbench.formats.scalars import text_of
+from irbench.formats.values import is_frame
 
 _NOT_A_NUMBER = ("na", "n/a", "#n/a", "null", "none", "?", "-")
 _PYTHON_ROWS = 2000
@@ -64,7 +65,7 @@ def grid_records(
         rows = _text_rows(grid, layout, options)
     else:
         keys = {role: (grid.names or ())[place] for role, place in layout.roles.items()}
-        rows = _typed_rows(grid, set(keys.values()), options)
+        rows = _typed_rows(grid, keys, options)
     respell = IdPattern(options.map_ids, grid.path) if options.map_ids else None
     numbers = count(1)
     line = 0
@@ -95,15 +96,18 @@ def _label(cell: Any) -> float | str | None:
 
 
 def _typed_rows(
-    grid: Grid, taken: set[str], options: ReadOptions
+    grid: Grid, keys: dict[str, str], options: ReadOptions
 ) -> Iterator[tuple[int, Record, dict[str, FeatureValue]]]:
+    """``keys`` gains the query and the label when they first come late in the file."""
     is_feature: dict[Any, bool] = {}
     for line, record in grid.records() if grid.records else ():
         values: dict[str, FeatureValue] = {}
         try:
             for key, cell in record.items():
                 if key not in is_feature:
-                    is_feature[key] = key not in taken and not is_spare(str(key))
+                    if key not in (grid.names or ()) and (role := role_of(str(key), "features")) in ("query", "label"):
+                        keys.setdefault(role, key)
+                    is_feature[key] = key not in keys.values() and not is_spare(str(key))
                 if cell is None or not is_feature[key]:
                     continue
                 if type(cell) is float and type(key) is str:
@@ -197,6 +201,6 @@ def _settle(values: dict[str, Any], name: str, options: ReadOptions) -> None:
 
 def _all_numbers(grid: Grid) -> bool:
     """Whether what passed for a header is a row of data. pandas names columns 0, 1, 2."""
-    names = [name for name in grid.names or () if name]
+    names = " ".join(grid.names or ()).split() if grid.width == 1 else [name for name in grid.names or () if name]
     numbers = pl.Series(names, dtype=pl.String).cast(pl.Float64, strict=False)
     return 2 * numbers.count() >= len(names) and names != [str(place) for place in range(len(names))]

@@ -10,16 +10,21 @@ from typing import Any
 
 import numpy as np
 import orjson
+import polars as pl
 
 from irbench.core.errors import InputError
 from irbench.formats.columns import folded, is_header, role_of
 from irbench.formats.grid import Faults, Grid, Record, quoted
 from irbench.formats.intake import Input
 from irbench.formats.options import Kind, ReadOptions
-from irbench.formats.text import numbered_lines, whole_text
-from irbench.formats.values import is_scalar, nested_grid, records_grid, tuple_grid
+from irbench.formats.scalars import is_scalar
+from irbench.formats.text import text_blocks, whole_text
+from irbench.formats.values import nested_grid, records_grid, tuple_grid
 
+_BLOCK_BYTES = 2**18
 _STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?')
+_KEY = re.compile(r'"([^"\\]{1,40})"\s*:')
+_OPENS_WITH_MORE = re.compile(r'\{\s*"([^"]*)"\s*:\s*(\[|\{\s*"0"|\{)')
 _BETWEEN = re.compile(r"(?:\s|,|(?://|#)[^\n]*)*+")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b"[]{}\n"))
 _WRAPPERS = ("data", "records", "rows", "run", "results", "qrels", "topics", "queries", "questions", "documents")
@@ -72,23 +77,20 @@ def json_grid(source: Input, kind: Kind, options: ReadOptions, opening: str) -> 
 
 
 def _is_by_line(opening: str, kind: Kind, options: ReadOptions) -> bool:
-    """A first line that opens a record and, if it ends in sight, closes it."""
-    first, newline, _ = opening[_skip(opening, 0) :].partition("\n")
+    """Whether the first line is a record of its own, rather than the start or the whole of one large value."""
+    first, newline, rest = opening[_skip(opening, 0) :].partition("\n")
     if not first.startswith("{") or (newline and not first.rstrip().endswith("}")):
         return False
-    if newline and opening[_skip(opening, 0) + len(first) :].lstrip().startswith("{"):
-        return not re.match(r'\{\s*"[^"]*"\s*:\s*[{\[]', first) or _names_a_field(first, kind, options)
-    return not newline and _names_a_field(first, kind, options)
-
-
-def _names_a_field(line: str, kind: Kind, options: ReadOptions) -> bool:
-    keys = re.findall(r'"([^"\\]{1,40})"\s*:', line)[:8]
+    keys = _KEY.findall(first)[:8]
+    if not (holder := _OPENS_WITH_MORE.match(first)):
+        if rest.lstrip().startswith("{") or kind == "table":
+            return True
+    elif folded(holder[1]) in _WRAPPERS or (holder[2] != "{" and role_of(holder[1], kind) in ("query", "doc")):
+        return rest.lstrip().startswith("{")  # Alone, it is a list of records or a frame saved column by column.
+    if kind in ("run", "qrels"):
+        return any(role_of(key, kind) == "query" or key in options.column_names.values() for key in keys)
     named = {"features", "metadata", *options.column_names.values()}
-    if re.match(r'\{\s*"[^"]*"\s*:\s*(?:\[|\{\s*"0")', line) and keys and role_of(keys[0], kind) in ("query", "doc"):
-        return False  # A frame, saved column by column.
-    if kind in ("run", "qrels") and any(role_of(key, kind) == "query" for key in keys):
-        return True
-    return kind == "table" or any(key in named or role_of(key, kind) for key in keys[:1])
+    return any(key in named or role_of(key, kind) for key in keys[:1])
 
 
 def _is_record(value: dict[str, Any], kind: Kind, options: ReadOptions) -> bool:
@@ -114,28 +116,34 @@ def _listed_grid(values: list[tuple[int, Any]], path: str, kind: Kind) -> Grid:
 
 def _line_records(source: Input, options: ReadOptions, faults: Faults) -> Iterator[tuple[int, Record]]:
     nesting = options.limits.nesting
-    for line, text in numbered_lines(source, options, limit="record_bytes"):
-        if len(text) > nesting and text.count("[") + text.count("{") > nesting:
-            _check_nesting(text, source.path, line, options)
-        try:
-            value = orjson.loads(text)
-        except orjson.JSONDecodeError:
-            # Python's own parser knows NaN and Infinity, and says better what is wrong.
+    for block in text_blocks(source, options, limit="record_bytes", size=_BLOCK_BYTES):
+        # orjson would round an id of twenty digits to a float.
+        is_safe = not pl.Series([block.data.decode()]).str.contains(r"[:,\[]\s*-?[0-9]{19}").item()
+        for line, text in block.numbered():
+            if len(text) > nesting and text.count("[") + text.count("{") > nesting:
+                _check_nesting(text, source.path, line, options)
             try:
-                found = [value for _, value in _values(text, 0, source.path, first_line=line)]
-            except InputError as error:
-                faults.report("bad-json", 1, [error])
-                continue
-        else:
+                value = orjson.loads(text) if is_safe else None
+            except orjson.JSONDecodeError:
+                value = None
             if type(value) is dict:
                 yield line, value
-                continue
-            found = [value]
-        for value in found:
-            if isinstance(value, dict):
-                yield line, value
             else:
-                faults.report("bad-json", 1, [_no_record(value, source.path, line)])
+                yield from _careful_records(text, source.path, line, faults)
+
+
+def _careful_records(text: str, path: str, line: int, faults: Faults) -> Iterator[tuple[int, Record]]:
+    """Python's own parser knows NaN and Infinity, and says better what is wrong."""
+    try:
+        values = [value for _, value in _values(text, 0, path, first_line=line)]
+    except InputError as error:
+        faults.report("bad-json", 1, [error])
+        return
+    for value in values:
+        if isinstance(value, dict):
+            yield line, value
+        else:
+            faults.report("bad-json", 1, [_no_record(value, path, line)])
 
 
 def _values(text: str, place: int, path: str, *, closed_by: str = "", first_line: int = 1) -> Iterator[tuple[int, Any]]:

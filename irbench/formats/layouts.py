@@ -1,8 +1,10 @@
 """Which column of a run or of qrels is which: from the user's word, the header, or the shape of the first rows."""
 
+import re
 from collections.abc import Sequence
 
 from irbench.core.errors import InputError, counted, examples
+from irbench.core.notice import Notice
 from irbench.formats.columns import Layout, folded, layout_by_names, layout_by_order, role_of
 from irbench.formats.grid import Grid, quoted
 from irbench.formats.options import Kind, ReadOptions
@@ -11,6 +13,7 @@ from irbench.formats.sniffing import is_number
 SWAPPED = "Were the qrels and the run swapped? The qrels come first. If not, say what each column holds with --columns."
 # The third and last column of a run, until it is known to be a rank or a score.
 UNDECIDED = "value"
+_ROUNDED = re.compile(r"[0-9][.,][0-9]+E\+[0-9]{2}")
 _FORCED = {
     ("run", "msmarco"): "query doc rank",
     ("qrels", "prels"): "query doc grade method probability",
@@ -70,6 +73,18 @@ def qrels_layout(grid: Grid, options: ReadOptions) -> Layout:
     raise _unknown(grid, "TREC qrels have 4: query, iteration, document, grade", "query,doc,grade")
 
 
+def id_notices(grid: Grid, layout: Layout) -> tuple[Notice, ...]:
+    """Ids that went through a spreadsheet or a frame as numbers match nothing, and every score is then zero."""
+    docs = [cells[layout.roles["doc"]] for cells in grid.sample]
+    mangled = [doc for doc in docs if _ROUNDED.fullmatch(doc)]
+    if not mangled and not (docs and all(doc.endswith(".0") and doc[:-2].isdecimal() for doc in docs)):
+        return ()
+    message = (
+        f"document ids such as {(mangled or docs)[0]} in {grid.path} look like numbers that a program has respelled"
+    )
+    return (Notice("respelled-ids", f"{message}; ids are text, so save that column as text"),)
+
+
 def _run_by_shape(grid: Grid, options: ReadOptions) -> Layout:
     columns, width = _columns(grid), grid.width
     words = None
@@ -77,7 +92,9 @@ def _run_by_shape(grid: Grid, options: ReadOptions) -> Layout:
         if width > 6 and _are_numbers(columns[5]) and len(set(columns[5])) > 1 and not _are_numbers(columns[-1]):
             remedy = "If ids hold spaces, separate the fields with tabs; otherwise list the columns with --columns."
             raise _refusal(grid, f"These {width} fields could be read in more than one way", remedy)
-        words = "query _ doc rank score tag " + " ".join(f"column{place}" for place in range(7, width + 1))
+        # The same word on every line is the rest of a tag with spaces.
+        rest = ((place, len(set(cells)) > 1 or _are_numbers(cells)) for place, cells in enumerate(columns[6:], 7))
+        words = "query _ doc rank score tag " + " ".join(f"column{place}" if is_own else "_" for place, is_own in rest)
     elif width == 5 and options.format != "trec" and _is_sampled(columns) and not _counts_up(columns[0], columns[2]):
         raise _refusal(grid, "This looks like sampled qrels, not a run", SWAPPED)
     elif width == 5 and _is_filler(columns[1]) and _are_numbers(columns[4]):

@@ -10,7 +10,7 @@ import polars as pl
 from irbench.core.errors import InputError
 from irbench.formats.grid import METADATA_KEY, Faults, Grid, Record, Wanted, empty, metadata_of
 from irbench.formats.intake import Input
-from irbench.formats.values import python_cells
+from irbench.formats.scalars import python_cells
 
 _ID_ROWS = 500_000
 _RECORD_ROWS = 20_000

@@ -11,7 +11,7 @@ from irbench.formats.cells import typed_blocks
 from irbench.formats.columns import Layout, folded
 from irbench.formats.detection import open_grid
 from irbench.formats.grid import CollectedFaults, Faults, Grid, empty
-from irbench.formats.layouts import SWAPPED, qrels_layout
+from irbench.formats.layouts import SWAPPED, id_notices, qrels_layout
 from irbench.formats.options import ReadOptions
 from irbench.formats.third_column import first_break
 
@@ -30,7 +30,7 @@ def qrels_in(source: Any, name: str, options: ReadOptions, faults: Faults) -> Qr
             return Qrels(pl.DataFrame(schema={"query": pl.String, "doc": pl.String, "grade": pl.Float64}), name)
         raise empty(grid.path)
     frame = pl.concat(blocks, rechunk=True)
-    notices = grid.notices
+    notices = grid.notices + id_notices(grid, layout)
     if options.format is None and options.columns is None and _could_be_a_run(grid, layout):
         notices += _check_grades(frame, grid)
     kept = (*QRELS_COLUMNS, "line") if grid.has_lines else QRELS_COLUMNS

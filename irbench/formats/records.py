@@ -56,8 +56,11 @@ def has_header(source: Input, kind: Kind, options: ReadOptions) -> bool:
 def id_and_text(source: Input, kind: Kind, options: ReadOptions, id_role: str) -> Iterator[Fields]:
     """Lines of an id and a text. The separator is the first that nearly every line has right after its id."""
     sample = [text.strip(" ") for _, text in first_lines(source, options, "record_bytes") if not _is_remark(text)]
-    fitting = {mark: sum(bool(shape.match(text)) for text in sample) for mark, shape in _ID_AND_TEXT.items()}
-    separator = next((mark for mark, fits in fitting.items() if fits > len(sample) * 2 // 3), "\t")
+    found = {mark: [match[1] for match in map(shape.match, sample) if match] for mark, shape in _ID_AND_TEXT.items()}
+    fitting = [mark for mark, ids in found.items() if len(ids) > len(sample) * 2 // 3]
+    # A mark within the ids, as in wiki:Paris, would leave them all alike.
+    telling = [mark for mark in fitting if mark == "\t" or len(set(found[mark])) > 1]
+    separator = next(iter(telling or fitting), "\t")
     shape = _ID_AND_TEXT[separator]
     ids = [match[1] for text in sample[1:] if (match := shape.match(text))]
     are_numbered = len(ids) > 1 and 3 * sum(map(_has_digit, ids)) > 2 * len(ids)

@@ -17,7 +17,7 @@ from irbench.formats.columns import Layout, role_of
 from irbench.formats.detection import open_grid
 from irbench.formats.grid import CollectedFaults, Faults, Grid, empty
 from irbench.formats.intake import Input
-from irbench.formats.layouts import UNDECIDED, run_layout
+from irbench.formats.layouts import UNDECIDED, id_notices, run_layout
 from irbench.formats.options import ReadOptions
 from irbench.formats.third_column import with_third_column_named
 
@@ -49,6 +49,7 @@ def runs_in(source: Any, name: str, options: ReadOptions) -> list[tuple[Run, boo
     try:
         grid = open_grid(source, "run", options)
         layout = run_layout(grid, options)
+        grid = replace(grid, notices=grid.notices + id_notices(grid, layout))
         if "system" not in layout.roles and _tags_name_systems(source, grid, layout, options):
             roles = {"system" if role == "tag" else role: place for role, place in layout.roles.items()}
             layout = replace(layout, roles=roles)

@@ -66,8 +66,10 @@ def text_grid(source: Input, kind: Kind, options: ReadOptions) -> Grid:
             separator, start = " ", start_of(list(_rows(lines, " ")), kind, options, source.path)
     if start.width > options.limits.columns:
         raise options.limits.exceeded("columns", "The line has more fields than", source.path, start.first_line)
-    has_header = start.names is not None
-    dialect = Dialect(source.path, separator, start.width, start.first_line, getattr(options.limits, limit), has_header)
+    longest, has_header = getattr(options.limits, limit), start.names is not None
+    dialect = Dialect(
+        source.path, separator, start.width, start.first_line, longest, has_header, kind not in TREC_WIDTH
+    )
     return Grid(
         path=source.path,
         format="text" if separator in (None, " ") else "tsv" if separator == "\t" else "csv",
@@ -237,7 +239,7 @@ def _separator(lines: Sequence[Line], separators: Sequence[str], kind: Kind, opt
     fields = [cells for _, cells in _rows(lines, None)]
     width = _commonest(map(len, fields), expected)
     seconds = [cells[1] for cells in fields if len(cells) == width > 1]
-    if width == expected and seconds and (is_number(seconds[-1]) or seconds[-1].upper() == "Q0"):
+    if width == expected and seconds and re.fullmatch(r"Q0|[0-9.]+", seconds[-1], re.I):
         return None
     fitting = (mark for mark, count in widths.items() if mark == "\t" or count > 2 or width == 1 or count == expected)
     return None if options.format == "trec" and "\t" not in widths else next(fitting, None)
@@ -254,15 +256,21 @@ def _is_title(cells: Sequence[str], below: Sequence[Row], width: int) -> bool:
     data = [row for _, row in below if len(row) == width]
     data = data[len(data) // 2 :] if len(data) > 2 * TITLE_LINES else data
     numeric = [place for place in range(width) if 2 * sum(is_number(row[place]) for row in data) > len(data)]
+    words = " ".join(cells).split()
+    if "Q0" in words and any(map(is_number, words)):
+        return False
     if not numeric or any(cell == row[place] for row in data for place, cell in enumerate(cells[: min(width, 2)])):
         return False
     if cells[0].isdigit() and 0 in numeric and all(is_number(cell) or cell == "Q0" for cell in cells[1:2]):
         return False
+    has_constant = width > 3 and len(data) > 1 and {row[1] for row in data} <= {"0", "Q0"}
     if len(cells) != width:
+        if has_constant and len(words) > 1 and "".join(words[1:]).isalpha():
+            return True
         return not (len(cells) > 1 and _shape(cells[0]) == _shape(data[-1][0]) and re.search(r"\d", cells[0]))
     unfit = [place for place in numeric if not is_number(cells[place])]
     # A title may end in a year, but has a word where TREC's second column has a constant.
-    has_word = width > 3 and cells[1].isalpha() and len(data) > 1 and {row[1] for row in data} <= {"0", "Q0"}
+    has_word = has_constant and cells[1].isalpha()
     return has_word or (unfit == numeric and _shape(cells[0]) != _shape(data[-1][0]))
 
 

@@ -27,6 +27,12 @@ class Dialect:
     first_line: int
     longest_cell: int
     has_header: bool = False
+    is_free_text: bool = False
+
+    @property
+    def comment(self) -> str | None:
+        """What begins a comment that has the shape of a row. Under a header, ``#tag`` is an id."""
+        return "#" if not self.has_header else None if self.is_free_text else "# "
 
 
 def split_blocks(
@@ -49,7 +55,7 @@ def frame_of_rows(rows: Iterable[Row], dialect: Dialect, faults: Faults) -> pl.D
     lines, kept, ragged = [], [], []
     for line, cells in rows:
         fits = len(cells) == width or (len(cells) > width and not "".join(cells[width:]).strip())
-        if cells and cells[0].startswith("#") and not (fits and dialect.has_header):
+        if cells and (comment := dialect.comment if fits else "#") and cells[0].startswith(comment):
             continue
         if fits:
             lines.append(line)
@@ -81,18 +87,18 @@ def _split_at_whitespace(block: TextBlock, dialect: Dialect, numeric: list[int],
     frame = None
     if not (has_tabs and b" " in block.data):
         frame = parse_regular(block, "\t" if has_tabs else " ", dialect.width, numeric)
-    if frame is not None and not _has_comments(block, frame):
+    if frame is not None and not _has_comments(block, frame, "#"):
         return frame
     squeezed = block._replace(data=_squeezed(block.data))
     frame = parse_regular(squeezed, " ", dialect.width, numeric)
-    if frame is not None and not _has_comments(block, frame):
+    if frame is not None and not _has_comments(block, frame, "#"):
         return frame
     return _split_tolerantly(block, squeezed, dialect, faults)
 
 
-def _has_comments(block: TextBlock, frame: pl.DataFrame) -> bool:
+def _has_comments(block: TextBlock, frame: pl.DataFrame, comment: str) -> bool:
     first = frame.to_series()
-    return b"#" in block.data and first.dtype == pl.String and bool(first.str.starts_with("#").any())
+    return b"#" in block.data and first.dtype == pl.String and bool(first.str.starts_with(comment).any())
 
 
 def _squeezed(data: bytes) -> bytes:
@@ -139,7 +145,7 @@ def _split_unquoted(block: TextBlock, dialect: Dialect, separator: str, numeric:
     if has_quotes and separator != "\t":
         return None
     frame = parse_regular(block, separator, dialect.width, numeric, allow_empty=separator != " ")
-    if frame is None or (not dialect.has_header and _has_comments(block, frame)):
+    if frame is None or (dialect.comment and _has_comments(block, frame, dialect.comment)):
         return None
     if has_quotes:
         # Many writers of TSV never quote, so with all its tabs in place only a wholly quoted cell counts as quoted.

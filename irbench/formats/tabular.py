@@ -14,6 +14,7 @@ from irbench.formats.columns import folded
 from irbench.formats.detection import open_grid
 from irbench.formats.grid import Faults, Grid, quoted
 from irbench.formats.options import ReadOptions
+from irbench.formats.scalars import series_of, text_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,8 +78,6 @@ def read_table(source: Any, options: ReadOptions | None = None) -> TextTable:
 
 
 def _typed_column(cells: list[Any]) -> pl.Series:
-    from irbench.formats.values import series_of, text_of
-
     types = set(map(type, cells)) - {type(None)}
     try:
         if types == {int, float}:

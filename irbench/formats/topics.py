@@ -13,8 +13,8 @@ from irbench.formats.intake import Input, is_file_like, single_input
 from irbench.formats.layouts import given_layout
 from irbench.formats.options import ReadOptions
 from irbench.formats.records import Fields, grid_fields, has_header, id_and_text
+from irbench.formats.scalars import text_of
 from irbench.formats.text import opening
-from irbench.formats.values import text_of
 
 _ID_TAGS = ("num", "number", "qid", "id", "docno", "identifier", "topicid", "queryid", "topic_id", "query_id")
 _FULL_NAMES = {"desc": "description", "narr": "narrative", "smry": "summary", "dom": "domain", "con": "concepts"}

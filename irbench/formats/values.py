@@ -12,6 +12,7 @@ from irbench.core.errors import InputError
 from irbench.formats.columns import folded, role_of
 from irbench.formats.grid import METADATA_KEY, CollectedFaults, Faults, Grid, Record, Wanted, empty, metadata_of, quoted
 from irbench.formats.options import Kind
+from irbench.formats.scalars import is_listing, is_scalar, python_cells, series_of
 
 BATCH_ROWS = 50_000
 _SAMPLE_RECORDS = 200
@@ -22,14 +23,6 @@ NumberedRecords = Callable[[Faults], Iterator[tuple[int, Record]]]
 
 def is_frame(value: Any) -> bool:
     return isinstance(value, pl.DataFrame | pl.LazyFrame) or _is_pandas(value) or hasattr(value, "column_names")
-
-
-def is_scalar(value: Any) -> bool:
-    return value is None or isinstance(value, str | bytes | int | float | np.generic)
-
-
-def is_listing(value: Any) -> bool:
-    return isinstance(value, list | tuple | np.ndarray) and getattr(value, "ndim", 1) > 0
 
 
 def is_row(value: Any) -> bool:
@@ -73,8 +66,10 @@ def columns_grid(names: Sequence[str], columns: Sequence[pl.Series | list[Any]],
         raise empty(path)
 
     def read(wanted: Wanted, faults: Faults) -> Iterator[pl.DataFrame]:
-        chosen = {str(place): columns[place] for place in wanted}
-        series = {name: cells if isinstance(cells, pl.Series) else series_of(cells) for name, cells in chosen.items()}
+        series = {
+            str(place): cells if isinstance(cells := columns[place], pl.Series) else series_of(cells, numeric)
+            for place, numeric in wanted.items()
+        }
         yield pl.DataFrame({**series, "line": np.arange(1, height + 1)})
 
     def records() -> Iterator[tuple[int, Record]]:
@@ -84,19 +79,6 @@ def columns_grid(names: Sequence[str], columns: Sequence[pl.Series | list[Any]],
                 yield number, dict(zip(names, row, strict=True))
 
     return Grid(path=path, format="frame", width=len(names), read=read, names=names, has_lines=False, records=records)
-
-
-def python_cells(cells: pl.Series | list[Any]) -> list[Any]:
-    """A column's values, with lists of numbers as arrays, cut from one buffer."""
-    if not isinstance(cells, pl.Series):
-        return cells
-    inner = getattr(cells.dtype, "inner", None)
-    if inner is None or not inner.is_numeric() or cells.has_nulls():
-        return cells.to_list()
-    lists = cells.arr.to_list() if cells.dtype == pl.Array else cells
-    lengths = lists.list.len()
-    flat = lists.filter(lengths > 0).explode().to_numpy()
-    return list(np.split(flat, np.cumsum(lengths.to_numpy())[:-1]))
 
 
 def records_grid(records: NumberedRecords, kind: Kind, path: str | None, format: str) -> Grid:
@@ -115,7 +97,7 @@ def records_grid(records: NumberedRecords, kind: Kind, path: str | None, format:
         rows = ((line, *map(record.get, keys)) for line, record in records(faults))
         while batch := list(islice(rows, BATCH_ROWS)):
             lines, *columns = zip(*batch, strict=True)
-            series = {str(place): series_of(cells) for place, cells in zip(wanted, columns, strict=True)}
+            series = {str(place): series_of(cells, wanted[place]) for place, cells in zip(wanted, columns, strict=True)}
             yield pl.DataFrame({**series, "line": pl.Series(lines, dtype=pl.Int64)})
 
     return Grid(
@@ -172,33 +154,6 @@ def holds_runs(nested: Mapping[Any, Any]) -> bool:
             names = first if isinstance(first, Mapping) else getattr(first, "_fields", ())
             return any(role_of(str(name), "run") == "query" for name in names) or (is_listing(first) and len(first) > 2)
     return False
-
-
-def series_of(cells: Sequence[Any]) -> pl.Series:
-    """Cells of one type keep it. A mixture becomes text, so that no id or number is changed by its neighbours."""
-    types = set(map(type, cells)) - {type(None)}
-    try:
-        if types <= {str}:
-            return pl.Series(cells, dtype=pl.String)
-        if types <= {float, np.float64}:
-            return pl.Series(cells, dtype=pl.Float64)
-        if types == {int}:
-            return pl.Series(cells, dtype=pl.Int64)
-    except (TypeError, OverflowError, UnicodeError):
-        pass
-    return pl.Series([text_of(cell) for cell in cells], dtype=pl.String)
-
-
-def text_of(cell: Any) -> str | None:
-    """A scalar as text; None for a missing value, and for a list or a dict."""
-    if isinstance(cell, np.generic) or getattr(cell, "shape", None) == ():
-        cell = cell.item()
-    if isinstance(cell, float):
-        return None if cell != cell else str(int(cell)) if cell.is_integer() and abs(cell) < 2**53 else repr(cell)
-    if cell is None or isinstance(cell, Mapping) or is_listing(cell):
-        return None
-    text = cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
-    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
 def _is_pandas(value: Any) -> bool:

@@ -14,9 +14,9 @@ from irbench.formats.archives import open_zip
 from irbench.formats.grid import Faults, Grid, Wanted, empty
 from irbench.formats.intake import Input
 from irbench.formats.options import Kind, ReadOptions
+from irbench.formats.scalars import text_of
 from irbench.formats.sniffing import SAMPLE_LINES, decimal_mark, header_among, start_of, title_notices
 from irbench.formats.splitting import Dialect, Row, frame_of_rows
-from irbench.formats.values import text_of
 
 
 def workbook_grid(source: Input, kind: Kind, options: ReadOptions) -> Grid:
@@ -24,7 +24,7 @@ def workbook_grid(source: Input, kind: Kind, options: ReadOptions) -> Grid:
     sample = rows[:SAMPLE_LINES]
     start = header_among(sample, kind, options) or start_of(sample, kind, options, source.path)
     has_header = start.names is not None
-    dialect = Dialect(source.path, "\t", start.width, start.first_line, options.limits.record_bytes, has_header)
+    dialect = Dialect(source.path, "\t", start.width, start.first_line, 0, has_header, is_free_text=True)
     # A header's own line ends do not count in a sheet.
     first_line = start.rows[0][0] if start.rows else start.first_line
 

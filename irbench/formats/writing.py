@@ -188,6 +188,7 @@ def _write_table(frame: pl.DataFrame, format: str, stream: IO[bytes], metadata: 
         for part in frame.iter_slices(_ROWS_AT_ONCE):
             stream.write(part.write_ndjson().encode())
     else:
-        _refuse_ids(frame, dict.fromkeys(("query", "doc"), r"[\r\n\x00]|^\s|\s$"), format.upper())
+        unfit = r"[\r\n\x00]|^\s|\s$"
+        _refuse_ids(frame, {"query": f"{unfit}|^# ", "doc": unfit}, format.upper())
         for place, part in enumerate(frame.iter_slices(_ROWS_AT_ONCE)):
             stream.write(part.write_csv(separator="," if format == "csv" else "\t", include_header=not place).encode())

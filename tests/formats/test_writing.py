@@ -1,0 +1,123 @@
+"""What is written reads back equal, here and in other tools."""
+
+import io
+import math
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+import pytrec_eval
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from irbench.core.errors import InputError, IrbenchError, UsageError
+from irbench.core.features import FeatureRecord, FeatureSet, SparseVector
+from irbench.core.texts import Document, Topic
+from irbench.formats.reading import read_documents, read_features, read_qrels, read_run, read_topics
+from irbench.formats.writing import write_documents, write_features, write_qrels, write_run, write_topics
+
+FORMATS = ["trec", "json", "jsonl", "parquet", "csv", "tsv"]
+ids = st.text("a07é文\"',;|#\\{<= \t", min_size=1, max_size=4)
+numbers = st.floats(allow_nan=False, allow_infinity=False)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@settings(max_examples=40)
+@given(st.dictionaries(st.tuples(ids, ids), numbers, min_size=1, max_size=6))
+def test_runs_read_back_equal_or_are_refused(format, scores):
+    rows = [(*pair, score) for pair, score in scores.items()]
+    written = io.BytesIO()
+    try:
+        write_run(rows, written, format)
+    except InputError:
+        assert format in ("trec", "csv", "tsv")
+        assert any(mark in "".join(pair) for pair in scores for mark in " \t#")
+        return
+    frame = read_run(io.BytesIO(written.getvalue())).to_polars()
+    assert sorted(frame.select("query", "doc", "score").rows()) == sorted(rows)
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.jsonl.gz", "a.parquet", "a.csv.zst", "a.tsv.bz2", "a.run.xz"])
+def test_fingerprints_survive(write, tmp_path, name):
+    run = read_run(write("run", "2 Q0 b 7 0.1 x\n1 Q0 a 0 1e-300 x\n2 Q0 b 1.5 3 x\n"))
+    write_run(run, tmp_path / name)
+    assert read_run(tmp_path / name).fingerprint == run.fingerprint
+    for content in ("1 2 a 1\n1 3 a 0.5\n", "1 a 2 1 0.25\n1 b 0 0 1\n"):
+        qrels = read_qrels(write("qrels", content))
+        write_qrels(qrels, tmp_path / name)
+        assert read_qrels(tmp_path / name).fingerprint == qrels.fingerprint
+
+
+def test_trec_text_is_what_other_tools_expect():
+    run, ranked, qrels = io.StringIO(), io.StringIO(), io.StringIO()
+    write_run(read_run({"1": {"a": 1, "c": 2.5, "b": 1}}, name="my run"), run)
+    assert run.getvalue() == "1 Q0 a 3 1.0 my_run\n1 Q0 c 1 2.5 my_run\n1 Q0 b 2 1.0 my_run\n"
+    write_run(pl.DataFrame({"query": ["1"] * 3, "doc": ["a", "z", "b"], "rank": [2, 2, 1]}), ranked)
+    assert pytrec_eval.parse_run(ranked.getvalue().splitlines()) == {"1": {"b": -1, "a": -2, "z": -3}}
+    write_qrels({"1": {"a": 2.0}}, qrels)
+    assert qrels.getvalue() == "1 0 a 2\n"
+
+
+def test_nested_json_keeps_the_best_place_and_refuses_two_grades(tmp_path):
+    write_run([("1", "a", 3), ("1", "a", 1)], tmp_path / "run.json")
+    assert read_run(tmp_path / "run.json").to_polars().rows() == [("1", "a", 3)]
+    with pytest.raises(InputError, match="one grade"):
+        write_qrels([("1", "a", 3), ("1", "a", 1)], tmp_path / "qrels.json")
+
+
+VALUES = {
+    "count": 3,
+    "nan": math.nan,
+    "score": -math.inf,
+    "text": "[1, 2]\né",
+    "vector": np.array([0.1, math.nan], dtype=np.float32),
+    "frames": np.arange(6).reshape(3, 2),
+    "no frames": np.empty((0, 2)),
+    "sparse": SparseVector(np.array([2, 9]), np.array([1.0, math.inf]), 12),
+}
+
+
+@pytest.mark.parametrize("format", ["jsonl", "parquet", "csv"])
+def test_a_runs_features_survive(tmp_path, format):
+    records = [FeatureRecord("b", VALUES, "1")]
+    run = replace(read_run({"1": {"a": 2, "b": 1}}), features=FeatureSet("run", lambda: records))
+    write_run(run, tmp_path / f"run.{format}")
+    assert list(read_run(tmp_path / f"run.{format}").features) == records
+
+
+@pytest.mark.parametrize("format", ["trec", "jsonl", "parquet"])
+def test_the_queries_that_a_run_was_trained_on_survive(tmp_path, format):
+    write_run(replace(read_run({"1": {"a": 2}}), metadata={"trained_on": ["1", "é"]}), tmp_path / "run", format)
+    run = read_run(tmp_path / "run")
+    assert (run.metadata, run.features, run.to_polars().height) == ({"trained_on": ["1", "é"]}, None, 1)
+
+
+def test_features_topics_and_documents(tmp_path):
+    path = tmp_path / "out.jsonl"
+    records = [FeatureRecord("a", VALUES), *[FeatureRecord("b", {})] * 300, FeatureRecord("c", {"x": 1.0}, "q", "jazz")]
+    write_features(FeatureSet("f", lambda: records, sparse=True), path)
+    assert (list(read_features(path)), read_features(path).sparse) == (records, True)
+
+    topics = {"007": Topic("a\tb", {"title": "t", "subtopic": [{"number": "1"}]}), "2": Topic("")}
+    for format in ("jsonl", "json"):
+        write_topics(topics, path, format)
+        assert read_topics(path) == topics
+
+    documents = [
+        Document("a", "T", None, {"title": 1, "url": "https://example.org/a.png"}),
+        Document("b", media_url="https://example.org/b"),
+    ]
+    write_documents(documents, path)
+    assert list(read_documents(path)) == documents
+
+
+def test_a_failed_write_leaves_the_old_file(write, tmp_path):
+    path = write("run.txt", "old")
+    with pytest.raises(InputError, match="cannot be written as TREC"):
+        write_run({"1": {"my doc": 1}}, path)
+    assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
+    with pytest.raises(UsageError, match="xlsx"):
+        write_run({"1": {"a": 1}}, tmp_path / "run.xlsx")
+    with pytest.raises(IrbenchError, match="cannot be written"):
+        write_run({"1": {"a": 1}}, path / "below")
