@@ -25,6 +25,8 @@ def aligned(
     if not ours:
         _check_by_position(truth, table, roles, notices)
         return table
+    if list(map(folded, ours)) != list(map(folded, theirs)) or ours[0] not in roles.ids(truth):
+        notices.append(Notice("matched-by", f"its column {theirs[0]!r} is matched to the truth's {ours[0]!r}", "note"))
     wanted, offered = keys_of(truth, ours), keys_of(table, theirs)
     places = wanted.to_frame("key").join(
         offered.to_frame("key").with_row_index(), on="key", how="left", maintain_order="left"

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -47,8 +48,8 @@ Content = pl.Series | Matrix
 
 
 def spelled(label: object) -> str:
-    """One spelling for what files write in several: 1, 1.0 and +1; True and TRUE."""
-    text = str(label).strip()
+    """One spelling for what files write in several: 1, 1.0 and +1; True and TRUE; accents and spaces."""
+    text = " ".join(unicodedata.normalize("NFC", str(label)).split())
     if whole := _WHOLE.fullmatch(text):
         return whole[1] or whole[2]
     return text.lower() if text.lower() in ("true", "false") else text

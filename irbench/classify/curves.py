@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irbench.classify.confusion import Counts
-from irbench.core.arrays import Bools, Floats, Ints
+from irbench.core.arrays import Bools, Floats, Ints, changes
 from irbench.core.thresholds import Thresholds
 
 AREAS = ("auc_roc", "auc_pr")
@@ -101,17 +101,15 @@ def area_interval(name: str, area: float, influence: Floats | None, alpha: float
 
 def upper_hull(x: Sequence[float], y: Sequence[float]) -> list[int]:
     """The places of the corners of the points' upper convex hull, from the lowest point on the left."""
-    hull: list[int] = []
-    for place in np.lexsort((y, x)).tolist():
-        if hull and (x[place], y[place]) == (x[hull[-1]], y[hull[-1]]):
-            continue
-        while len(hull) > 1:
-            a, b = hull[-2:]
-            if (x[b] - x[a]) * (y[place] - y[a]) < (y[b] - y[a]) * (x[place] - x[a]):
-                break
-            hull.pop()
-        hull.append(place)
-    return hull
+    points = np.array([x, y])
+    hull = np.lexsort(points[::-1])
+    hull = hull[changes(*points[:, hull])]
+    while True:
+        across, up = np.diff(points[:, hull])
+        dents = np.flatnonzero(across[:-1] * up[1:] >= up[:-1] * across[1:]) + 1
+        if not len(dents):
+            return list(hull.tolist())
+        hull = np.delete(hull, dents)
 
 
 def _sample_size(count: float) -> float:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from irbench.classify.cells import Content, Matrix, distinct
 from irbench.classify.curves import Curve
-from irbench.classify.labels import in_order, no_and_yes, translated
+from irbench.classify.labels import in_order, lookalikes, no_and_yes, translated
 from irbench.classify.outputs import Output
 from irbench.classify.problem import Problem, System
 from irbench.core.errors import InputError, UsageError, counted, examples, suggest
@@ -41,8 +41,9 @@ class Encoder:
             classes = list(dict.fromkeys([*(self.order or known), *classes]))
         if not classes:
             raise InputError("No item has any label", "Check the column of the truth.")
-        if len({name.casefold() for name in known}) < len(known):
-            self._say("similar-classes", "some classes of the truth differ only in case, and count as different")
+        if alike := lookalikes(known):
+            names = examples(" and ".join(group) for group in alike)
+            self._say("similar-classes", f"classes of the truth that look alike count as different: {names}")
         if self.threshold is not None and all(output.scores is None for output in outputs):
             self._say("threshold-unused", "no system has scores, so the threshold changes nothing")
         return (self._multilabel if several else self._single_label)(truth, outputs, classes)
@@ -85,7 +86,7 @@ class Encoder:
         unknown = in_order(set(labels) - {*known, *self.order})
         if not unknown or (len(known) == 1 and no_and_yes({*known, *unknown})):
             return
-        respelled = {name.casefold() for name in unknown} & {name.casefold() for name in known}
+        respelled = any(group[0] in known and group[-1] in unknown for group in lookalikes([*known, *unknown]))
         if respelled or (len(unknown) == len(labels) and len(known) > 1):
             what = f"The predicted classes {examples(unknown)} are not the truth's: {examples(known, 6)}"
             raise output.error(what, "Spell them alike.")

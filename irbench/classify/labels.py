@@ -1,6 +1,7 @@
 """Classes: their order, and the pairs of names that say which one is positive."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable
 
 _NO_AND_YES = (
@@ -15,6 +16,14 @@ def in_order(classes: Iterable[str]) -> list[str]:
     """Whole numbers by value and names by code point, as scikit-learn orders them."""
     names = sorted(set(classes))
     return sorted(names, key=int) if all(re.fullmatch(r"-?[0-9]{1,18}", name) for name in names) else names
+
+
+def lookalikes(classes: Iterable[str]) -> list[list[str]]:
+    """Groups of names that differ only in case, in width or by a full stop."""
+    groups: dict[str, list[str]] = {}
+    for name in classes:
+        groups.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), []).append(name)
+    return [names for names in groups.values() if len(names) > 1]
 
 
 def no_and_yes(classes: Collection[str]) -> tuple[str, str] | None:

@@ -97,8 +97,9 @@ def _with_other_classes(table: TextTable, named: dict[str, str]) -> dict[str, st
 
 
 def _could_be_output(table: TextTable, column: str, truth: Truth) -> bool:
-    labels = cells.flat_labels(table, column)
-    if labels is None or table.frame.width == 1 or cells.holds_numbers(table, column):
+    if table.frame.width == 1 or cells.holds_numbers(table, column):
+        return True
+    if (labels := cells.flat_labels(table, column)) is None:
         return True
     found = distinct(labels.str.split(truth.separator) if truth.separator else labels)
     return not set(truth.classes).isdisjoint(translated(found, truth.classes).values())

@@ -116,7 +116,7 @@ class Reader:
         column, predicts = sure or self._roles.column(table, "truth", (*LABEL, *truth.columns)), self._predicts(table)
         if len(truth.columns) > 1 or column is None or column == predicts:
             return []
-        if column == table.find(self._roles.given.get("truth", "")) and table.frame.width == 1:
+        if not known and table.frame.width - len(self._roles.ids(table)) <= 1:
             return []
         if (row := truth.first_difference(table, column)) is not None:
             if sure or predicts:
@@ -124,8 +124,6 @@ class Reader:
                 raise table.error(f"The true label differs from that in {truth.table.path}", remedy, row, column)
             return []
         if not (sure or predicts):
-            if table.frame.width - len(self._roles.ids(table)) == 1:
-                return []
             what = f"the column {column!r} equals the truth, and is taken for a copy of it"
             said.append(
                 Notice("copied-truth", f"{what}; if it is predicted, give --columns prediction={column}", "note")

@@ -107,6 +107,11 @@ def test_spellings_of_one_choice_among_classes(classify, predictions, options):
     assert (printed["classes"], printed["systems"][0]["confusion"]) == (["cat", "dog", "owl"], ANIMALS_SEEN)
 
 
+def test_accents_and_spaces_are_spelled_one_way():
+    results = evaluate_classifiers(["Cafe\u0301", "hip\u00a0hop", "x"], ["Caf\u00e9", " hip  hop", "x"])
+    assert (results.classes, results.systems["system"]["accuracy"]) == (("Caf\u00e9", "hip hop", "x"), 1)
+
+
 def test_one_hot_truth_with_probabilities_is_a_choice_among_classes():
     scores = [[0.4, 0.3, 0.3], [0.3, 0.4, 0.3], [0.4, 0.3, 0.3], [0.3, 0.4, 0.3]]
     assert evaluate_classifiers(np.eye(3)[[0, 1, 2, 0]], scores).systems["system"]["confusion"] == ANIMALS_SEEN
@@ -170,6 +175,10 @@ def test_unusual_and_absent_headers(classify):
     assert classify("1,.9\n0,.1\n", options=("--columns", "truth,score")).json["items"] == 2
 
 
+def test_a_lone_column_beside_the_ids_is_the_prediction_whatever_the_truth_calls_it(classify):
+    assert classify("id,gold\na,1\nb,0\n", "id,gold\nb,1\na,1\n").json["systems"][0]["accuracy"] == 0.5
+
+
 def test_the_positive_class_is_never_guessed(classify):
     table = "label,score\nspam,.9\nham,.2\nspam,.6\n"
     refused = classify(table)
@@ -199,7 +208,7 @@ def test_a_threshold_overrides_a_systems_own_predictions(classify):
         (["id,label,prediction\na,1,1\na,1,1\nb,0,0\n"], "every row counts"),
         (["label,prediction,score\n1,1,.9\n0,0,.95\n1,1,.6\n0,0,.55\n"], "disagree with its predictions"),
         (["label,prediction\ncat,cat\ndog,dgo\n"], "that the truth lacks: dgo"),
-        (["label,prediction\ncat,cat\nCat,cat\n"], "differ only in case"),
+        (["label,prediction\ncat,cat\nCat,cat\n"], "count as different: Cat and cat"),
         ([npy(["b", "a", "c"]), npy(np.eye(3) * 0.9)], "taken to be a, b, c"),
     ],
 )
