@@ -29,7 +29,11 @@
 
   // Many dots as one path, each a line of no length with round ends.
   irbench.dots = (points, colour, size) =>
-    svg("path", { class: "dots", d: points.map(([x, y]) => `M${x} ${y}h0`).join(""), style: `stroke:${colour};stroke-width:${size}` });
+    svg("path", {
+      class: "dots",
+      d: points.map(([x, y]) => `M${x} ${y}h0`).join(""),
+      style: `stroke:${colour};stroke-width:${size}`,
+    });
 
   // Bars stand on an x axis from 0 to their number. This is the outline of one, with a gap where there is room.
   irbench.bar = ({ x, y }, place, from, to) => {
@@ -41,7 +45,9 @@
 
   irbench.extent = (values) => {
     const defined = values.filter((value) => value != null);
-    return defined.length ? [defined.reduce((a, b) => Math.min(a, b)), defined.reduce((a, b) => Math.max(a, b))] : [0, 1];
+    return defined.length
+      ? [defined.reduce((a, b) => Math.min(a, b)), defined.reduce((a, b) => Math.max(a, b))]
+      : [0, 1];
   };
 
   // The place of the least cost among `count`, or null if none is below `limit`.
@@ -66,7 +72,8 @@
       ticks = Array.from({ length }, (_, at) => Number(((first + at) * step).toPrecision(12)));
     }
     const bend = log ? Math.log : (value) => value;
-    const scale = (value) => Math.round((from + ((bend(value) - bend(low)) / (bend(high) - bend(low))) * (to - from)) * 100) / 100;
+    const scale = (value) =>
+      Math.round((from + ((bend(value) - bend(low)) / (bend(high) - bend(low))) * (to - from)) * 100) / 100;
     return Object.assign(scale, { ticks, low, high });
   };
 
@@ -75,12 +82,23 @@
   const drawAxes = ({ x, y }, plot) => {
     const { left, right, top, bottom } = plot;
     const fitted = (label, room) => irbench.shortened(label, Math.max(12, Math.floor(room / 6.2)));
-    const label = (text, room, place) => svg("text", { class: "label", "text-anchor": "middle", ...place }, fitted(text, room));
+    const label = (text, room, place) =>
+      svg("text", { class: "label", "text-anchor": "middle", ...place }, fitted(text, room));
     return [
-      svg("path", { class: "grid", d: plot.y.ticks.map((tick) => `M${left} ${Math.round(plot.y(tick)) + 0.5}H${right}`).join("") }),
-      svg("path", { class: "baseline", d: `M${left} ${bottom + 0.5}H${right}${plot.x.ticks.map((tick) => `M${plot.x(tick)} ${bottom}v5`).join("")}` }),
-      ...plot.y.ticks.map((tick) => svg("text", { x: left - 8, y: plot.y(tick) + 4, "text-anchor": "end" }, tickText(tick))),
-      ...plot.x.ticks.map((tick) => svg("text", { x: plot.x(tick), y: bottom + 19, "text-anchor": "middle" }, tickText(tick))),
+      svg("path", {
+        class: "grid",
+        d: plot.y.ticks.map((tick) => `M${left} ${Math.round(plot.y(tick)) + 0.5}H${right}`).join(""),
+      }),
+      svg("path", {
+        class: "baseline",
+        d: `M${left} ${bottom + 0.5}H${right}${plot.x.ticks.map((tick) => `M${plot.x(tick)} ${bottom}v5`).join("")}`,
+      }),
+      ...plot.y.ticks.map((tick) =>
+        svg("text", { x: left - 8, y: plot.y(tick) + 4, "text-anchor": "end" }, tickText(tick)),
+      ),
+      ...plot.x.ticks.map((tick) =>
+        svg("text", { x: plot.x(tick), y: bottom + 19, "text-anchor": "middle" }, tickText(tick)),
+      ),
       label(x.label, right - left, { x: (left + right) / 2, y: bottom + (plot.x.ticks.length ? 38 : 24) }),
       label(y.label, bottom - top, { transform: `translate(12 ${(top + bottom) / 2}) rotate(-90)` }),
     ];
@@ -103,9 +121,16 @@
         keydown: (event) => this.press(event),
       });
       const save = () => irbench.saveChart(figure, this.image, this.spec.legend ?? []);
-      figure.append(html("button", { type: "button", class: "quiet", click: save }, "Save SVG"), this.canvas, this.legend, this.tip);
+      figure.append(
+        html("button", { type: "button", class: "quiet", click: save }, "Save SVG"),
+        this.canvas,
+        this.legend,
+        this.tip,
+      );
       // Drawing changes the canvas's height, which an observer may not do within its own frame.
-      new ResizeObserver(() => requestAnimationFrame(() => this.canvas.clientWidth === this.room || this.render())).observe(this.canvas);
+      new ResizeObserver(() =>
+        requestAnimationFrame(() => this.canvas.clientWidth === this.room || this.render()),
+      ).observe(this.canvas);
     }
 
     render() {
@@ -121,11 +146,18 @@
       }
       const title = this.figure.querySelector(".chart-title").textContent;
       this.marks = svg("g", { class: "marks" });
-      this.image = svg("svg", { width, height, viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title },
-        spec.x && drawAxes(spec, plot), spec.draw(plot), this.marks);
+      this.image = svg(
+        "svg",
+        { width, height, viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": title },
+        spec.x && drawAxes(spec, plot),
+        spec.draw(plot),
+        this.marks,
+      );
       this.canvas.setAttribute("aria-label", spec.stops ? `${title}. The arrow keys read its values.` : title);
       this.canvas.replaceChildren(this.image);
-      this.legend.replaceChildren(...(spec.legend ?? []).map((item) => html("li", {}, irbench.swatch(item), item.name)));
+      this.legend.replaceChildren(
+        ...(spec.legend ?? []).map((item) => html("li", {}, irbench.swatch(item), item.name)),
+      );
       this.inspect(null);
     }
 
@@ -142,7 +174,9 @@
 
     press(event) {
       const { stops = 0, stride } = this.spec;
-      const step = { ArrowRight: 1, ArrowLeft: -1, ArrowDown: stride, ArrowUp: -stride, Home: -stops, End: stops }[event.key];
+      const step = { ArrowRight: 1, ArrowLeft: -1, ArrowDown: stride, ArrowUp: -stride, Home: -stops, End: stops }[
+        event.key
+      ];
       if (event.key === "Escape") this.inspect(null);
       if (event.key === "Enter" && this.href) location.href = this.href;
       if (!step || !stops || event.altKey) return;
@@ -158,7 +192,13 @@
       this.tip.replaceChildren();
       if (!found) return;
       const row = (item) =>
-        html("div", {}, item.colour && irbench.swatch(item), html("span", {}, item.name), html("span", { class: "value" }, item.value));
+        html(
+          "div",
+          {},
+          item.colour && irbench.swatch(item),
+          html("span", {}, item.name),
+          html("span", { class: "value" }, item.value),
+        );
       this.tip.append(html("b", {}, found.title), ...found.rows.map(row));
       this.tip.style.left = "0";
       const [x, width] = [found.x - this.canvas.scrollLeft, this.tip.offsetWidth];

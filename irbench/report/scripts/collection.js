@@ -15,16 +15,26 @@
     const ticks = xs.filter((x, place) => !place || (xs.length > 7 ? /^10*$/.test(x) : x > 1.3 * xs[place - 1]));
     const x = { label: xLabel, domain: irbench.extent(xs), log: true, ticks };
     const domain = [Math.min(0, ...series.flatMap((line) => line.y)), 1];
-    irbench.lineChart(byId(id), { x, y: { label: y, domain, nice: true }, series, height, legend: series.length > 1 ? series : [] });
+    irbench.lineChart(byId(id), {
+      x,
+      y: { label: y, domain, nice: true },
+      series,
+      height,
+      legend: series.length > 1 ? series : [],
+    });
   };
   const [main, second] = [{ colour: "var(--accent)" }, { colour: "var(--strong-rule)", dash: "5 3" }];
 
   drawLines("judged-by-depth", pool, "depth", "Depth", "Share judged", [["Judged", "judged_share", main]]);
   if (stability) {
-    drawLines("stability-by-depth", stability.by_depth, "depth", "Pool depth", "Rank correlation",
-      [["Kendall's tau", "kendall_tau", main], ["Tau-AP", "tau_ap", second]]);
-    drawLines("stability-by-queries", stability.by_queries, "queries", "Queries", "Kendall's tau",
-      [["Mean", "kendall_tau", main], ["5th percentile", "low", second]]);
+    drawLines("stability-by-depth", stability.by_depth, "depth", "Pool depth", "Rank correlation", [
+      ["Kendall's tau", "kendall_tau", main],
+      ["Tau-AP", "tau_ap", second],
+    ]);
+    drawLines("stability-by-queries", stability.by_queries, "queries", "Queries", "Kendall's tau", [
+      ["Mean", "kendall_tau", main],
+      ["5th percentile", "low", second],
+    ]);
   }
 
   const queries = await irbench.load(queriesUrl);
@@ -34,7 +44,10 @@
     { name: "Relevant", colour: "var(--accent)", shape: "box", counts: relevant },
   ];
   const bars = (plot, { counts, colour }) =>
-    svg("path", { d: rows.map((row, place) => irbench.bar(plot, place, 0, counts[row])).join(""), style: `fill:${colour}` });
+    svg("path", {
+      d: rows.map((row, place) => irbench.bar(plot, place, 0, counts[row])).join(""),
+      style: `fill:${colour}`,
+    });
   irbench.chart(byId("relevant-by-query"), {
     x: { label: "Queries", domain: [0, rows.length], ticks: [] },
     y: { label: "Documents", domain: [0, irbench.extent(judged)[1]], nice: true },

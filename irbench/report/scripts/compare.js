@@ -21,9 +21,10 @@
       const word = irbench.leadWords(measure)[lead > 0 ? 0 : 1];
       return [link(a), " is ", html("b", {}, `significantly ${word}`), " than ", link(b), `${on} ${evidence}.`];
     }
-    const caution = pair.p != null && pair.p < alpha
-      ? `Tested alone, they would differ (${irbench.pValue(pair.p)}), but not once all pairs of runs are allowed for.`
-      : "That does not show them to be equal.";
+    const caution =
+      pair.p != null && pair.p < alpha
+        ? `Tested alone, they would differ (${irbench.pValue(pair.p)}), but not once all pairs of runs are allowed for.`
+        : "That does not show them to be equal.";
     return [...both, " ", html("b", {}, "cannot be told apart"), `${on} ${evidence}. ${caution}`];
   };
 
@@ -32,19 +33,30 @@
       ["Difference", signed(pair.difference)],
       [`${confidence} interval`, interval(pair)],
       ["Effect size", number(pair.effect, 2)],
-      ...(measure.better === "neither" ? ["Higher", "Equal", "Lower"] : ["Wins", "Ties", "Losses"])
-        .map((name, place) => [name, [pair.wins, pair.ties, pair.losses][place].toLocaleString("en")]),
+      ...(measure.better === "neither" ? ["Higher", "Equal", "Lower"] : ["Wins", "Ties", "Losses"]).map(
+        (name, place) => [name, [pair.wins, pair.ties, pair.losses][place].toLocaleString("en")],
+      ),
     ].map(([name, value]) => html("div", {}, html("dt", {}, name), html("dd", {}, value)));
 
   const tableRow = (measure, a, b, pair) => {
     const lead = irbench.lead(pair, a.place);
     const means = [a, b].map((run) => number(measure.means[run.place]));
-    const figures = [...means, signed(pair.difference), interval(pair), number(pair.effect, 2), bareP(pair.p), bareP(pair.adjusted)];
+    const figures = [
+      ...means,
+      signed(pair.difference),
+      interval(pair),
+      number(pair.effect, 2),
+      bareP(pair.p),
+      bareP(pair.adjusted),
+    ];
     const word = lead ? `Significantly ${irbench.leadWords(measure)[lead > 0 ? 0 : 1]}` : "Not significant";
-    return html("tr", {},
+    return html(
+      "tr",
+      {},
       html("th", { scope: "row" }, measure.name),
       figures.map((figure) => html("td", {}, figure)),
-      html("td", { class: lead ? "text best" : "text muted" }, word));
+      html("td", { class: lead ? "text best" : "text muted" }, word),
+    );
   };
 
   const load = async () => {
@@ -68,7 +80,13 @@
     byId("head-a").textContent = a.name;
     byId("head-b").textContent = b.name;
     byId("pair-rows").replaceChildren(...measures.map((each, place) => tableRow(each, a, b, pairs[place])));
-    if (points) irbench.drawPair(measure, a, b, points.filter((point) => point.a != null && point.b != null));
+    if (points)
+      irbench.drawPair(
+        measure,
+        a,
+        b,
+        points.filter((point) => point.a != null && point.b != null),
+      );
   };
 
   irbench.offerPair(runs);

@@ -90,7 +90,8 @@ const irbench = {};
   irbench.chosenMeasure = (names) => {
     const place = Math.max(0, names.indexOf(irbench.state.get("measure")));
     document.querySelectorAll("#measure input").forEach((input, at) => (input.checked = at === place));
-    for (const part of document.querySelectorAll("[data-measure]")) part.hidden = Number(part.dataset.measure) !== place;
+    for (const part of document.querySelectorAll("[data-measure]"))
+      part.hidden = Number(part.dataset.measure) !== place;
     return place;
   };
   addEventListener("change", ({ target }) => {

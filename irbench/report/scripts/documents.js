@@ -22,25 +22,39 @@
   const mediaOf = (media, name) => {
     if (media.kind === "text") return html("span", { class: "document-facts" }, `Media: ${media.name}`);
     if (media.remote) return remoteMedia(media, name);
-    if (media.kind === "file") return html("a", { href: irbench.url(media.path), download: media.name }, `Download ${media.name}`);
+    if (media.kind === "file")
+      return html("a", { href: irbench.url(media.path), download: media.name }, `Download ${media.name}`);
     return player(media.kind, media.inline ?? irbench.url(media.path), name);
   };
 
   const foldedList = (title, rows) =>
     rows?.length
-      ? html("details", {},
+      ? html(
+          "details",
+          {},
           html("summary", {}, title),
-          html("dl", { class: "details" }, rows.map(([name, value]) => html("div", {}, html("dt", {}, name), html("dd", { dir: "auto" }, value)))))
+          html(
+            "dl",
+            { class: "details" },
+            rows.map(([name, value]) => html("div", {}, html("dt", {}, name), html("dd", { dir: "auto" }, value))),
+          ),
+        )
       : null;
 
   irbench.documentCard = ({ id, title, snippet, media, metadata, features = [] }, facts, runFeatures) =>
-    html("div", { class: "document" },
+    html(
+      "div",
+      { class: "document" },
       html("span", { class: "document-title", dir: "auto" }, title ?? id),
       html("span", { class: "document-facts" }, [title && title !== id && id, ...facts].filter(Boolean).join(" · ")),
       snippet && html("span", { class: "snippet", dir: "auto" }, snippet),
       media && mediaOf(media, title ?? id),
-      html("div", { class: "folds" },
+      html(
+        "div",
+        { class: "folds" },
         foldedList("Metadata", metadata),
         foldedList("Features in this run", runFeatures),
-        features.map(([name, rows]) => foldedList(`Features: ${name}`, rows))));
+        features.map(([name, rows]) => foldedList(`Features: ${name}`, rows)),
+      ),
+    );
 }

@@ -38,7 +38,9 @@
   // The best of each team among the runs that the filters keep. A run with no team stands for itself.
   const keptRuns = (chosen) => {
     const wanted = filters.map((_, place) => byId(`filter-${place}`).value);
-    const kept = [...runs.keys()].filter((run) => wanted.every((value, place) => !value || runs[run].values[place] === value));
+    const kept = [...runs.keys()].filter((run) =>
+      wanted.every((value, place) => !value || runs[run].values[place] === value),
+    );
     if (!teamBests?.checked) return kept;
     const rank = (run) => boards[chosen].rows[run].rank ?? runs.length + 1;
     const teams = kept.sort((a, b) => rank(a) - rank(b)).map((run) => runs[run].team);
@@ -59,7 +61,9 @@
   });
 
   filters.forEach((_, place) =>
-    byId(`filter-${place}`).addEventListener("change", ({ target }) => state.set({ [filterKey(place)]: target.value || null })),
+    byId(`filter-${place}`).addEventListener("change", ({ target }) =>
+      state.set({ [filterKey(place)]: target.value || null }),
+    ),
   );
   teamBests?.addEventListener("change", () => state.set({ teams: teamBests.checked ? "best" : null }));
   // Sorting by a measure ranks by it too, so that the ranks and intervals beside it are its own.

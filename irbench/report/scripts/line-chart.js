@@ -7,7 +7,8 @@
 
   const pathOf = ({ x, y, step }, plot) => {
     if (!x.length) return "";
-    if (step) return `M${plot.left} ${plot.y(y[0])}${x.map((at, place) => `V${plot.y(y[place])}H${plot.x(at)}`).join("")}`;
+    if (step)
+      return `M${plot.left} ${plot.y(y[0])}${x.map((at, place) => `V${plot.y(y[place])}H${plot.x(at)}`).join("")}`;
     return `M${x.map((at, place) => `${plot.x(at)} ${plot.y(y[place])}`).join("L")}`;
   };
 
@@ -21,11 +22,17 @@
 
   irbench.lineChart = (figure, { series, diagonal, extra, ...frame }) => {
     const stops = [...new Set(series.flatMap((line) => line.x))].sort((a, b) => a - b);
-    const dot = (plot, at, value, colour) => svg("circle", { cx: plot.x(at), cy: plot.y(value), r: 3.5, style: `fill:${colour}` });
+    const dot = (plot, at, value, colour) =>
+      svg("circle", { cx: plot.x(at), cy: plot.y(value), r: 3.5, style: `fill:${colour}` });
     const drawLine = (line, plot) =>
       line.x.length === 1 && !line.step
         ? dot(plot, line.x[0], line.y[0], line.colour)
-        : svg("path", { class: "line", d: pathOf(line, plot), style: `stroke:${line.colour}`, "stroke-dasharray": line.dash });
+        : svg("path", {
+            class: "line",
+            d: pathOf(line, plot),
+            style: `stroke:${line.colour}`,
+            "stroke-dasharray": line.dash,
+          });
 
     irbench.chart(figure, {
       legend: series,
@@ -39,9 +46,14 @@
       locate: (x, y, plot) => irbench.nearest(stops.length, (stop) => Math.abs(plot.x(stops[stop]) - x)),
       inspect(stop, plot) {
         const at = stops[stop];
-        const heights = series.map((line) => ({ ...line, height: heightAt(line, at) })).filter((line) => line.height != null);
-        const rows = heights.sort((a, b) => b.height - a.height).map((line) => ({ ...line, value: irbench.number(line.height) }));
-        if (rows.length > ROWS_IN_TIP) rows.splice(ROWS_IN_TIP, Infinity, { name: `and ${rows.length - ROWS_IN_TIP} more` });
+        const heights = series
+          .map((line) => ({ ...line, height: heightAt(line, at) }))
+          .filter((line) => line.height != null);
+        const rows = heights
+          .sort((a, b) => b.height - a.height)
+          .map((line) => ({ ...line, value: irbench.number(line.height) }));
+        if (rows.length > ROWS_IN_TIP)
+          rows.splice(ROWS_IN_TIP, Infinity, { name: `and ${rows.length - ROWS_IN_TIP} more` });
         return {
           x: plot.x(at),
           y: plot.top,

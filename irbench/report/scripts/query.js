@@ -16,11 +16,17 @@
     const { docs, scores, features } = page.runs[run.place];
     const item = (doc, place) => {
       const elsewhere = run === other ? -1 : page.runs[other.place].docs.indexOf(doc);
-      const facts = [scores[place] !== null && `score ${String(scores[place]).replace("-", "−")}`, elsewhere >= 0 && `rank ${elsewhere + 1} in the other run`];
-      return html("li", { "data-doc": doc },
+      const facts = [
+        scores[place] !== null && `score ${String(scores[place]).replace("-", "−")}`,
+        elsewhere >= 0 && `rank ${elsewhere + 1} in the other run`,
+      ];
+      return html(
+        "li",
+        { "data-doc": doc },
         html("span", { class: "place" }, String(place + 1)),
         irbench.documentCard(page.documents[doc], facts, features?.[place]),
-        gradeOf(page.documents[doc]));
+        gradeOf(page.documents[doc]),
+      );
     };
     const nothing = html("li", { class: "empty" }, "The run has no documents for this query.");
     byId(`ranking-${side}`).replaceChildren(...(docs.length ? docs.map(item) : [nothing]));
@@ -30,7 +36,12 @@
 
   const curveOf = (run) => {
     const { found, retrieved } = page.runs[run.place];
-    return { ...run, step: true, x: found.map((count) => count / page.relevant), y: found.map((count, at) => count / retrieved[at]) };
+    return {
+      ...run,
+      step: true,
+      x: found.map((count) => count / page.relevant),
+      y: found.map((count, at) => count / retrieved[at]),
+    };
   };
 
   irbench.offerPair(runs);
@@ -50,6 +61,7 @@
   // Pointing at a document shows where the other run has it.
   document.querySelector(".rankings").addEventListener("pointerover", ({ target }) => {
     const twins = [...document.querySelectorAll(`[data-doc="${target.closest("[data-doc]")?.dataset.doc}"]`)];
-    for (const item of document.querySelectorAll("[data-doc]")) item.classList.toggle("twin", twins.length > 1 && twins.includes(item));
+    for (const item of document.querySelectorAll("[data-doc]"))
+      item.classList.toggle("twin", twins.length > 1 && twins.includes(item));
   });
 })();

@@ -14,9 +14,12 @@
   if (!page.measures) return;
 
   const draw = ({ measure, queries, scores, spread: [best, median, worst] }) => {
-    const rows = [...queries.keys()].filter((row) => [scores, best, median, worst].every((values) => values[row] != null));
+    const rows = [...queries.keys()].filter((row) =>
+      [scores, best, median, worst].every((values) => values[row] != null),
+    );
     rows.sort((a, b) => median[b] - median[a] || best[b] - best[a] || scores[b] - scores[a]);
-    const stairs = (plot, values) => rows.map((row, place) => `${plot.x(place)} ${plot.y(values[row])} ${plot.x(place + 1)} ${plot.y(values[row])}`);
+    const stairs = (plot, values) =>
+      rows.map((row, place) => `${plot.x(place)} ${plot.y(values[row])} ${plot.x(place + 1)} ${plot.y(values[row])}`);
     const field = (plot) => {
       const range = (row, place) => irbench.bar(plot, place, worst[row], best[row]);
       return [
@@ -36,7 +39,11 @@
       legend: page.alone ? [] : [{ ...run, shape: "dot" }, ...others],
       draw(plot) {
         const size = Math.min(8, Math.max(2.5, (plot.right - plot.left) / rows.length));
-        const own = irbench.dots(rows.map((row, place) => [plot.x(place + 0.5), plot.y(scores[row])]), run.colour, size);
+        const own = irbench.dots(
+          rows.map((row, place) => [plot.x(place + 0.5), plot.y(scores[row])]),
+          run.colour,
+          size,
+        );
         return page.alone || !rows.length ? [own] : [...field(plot), own];
       },
       stops: rows.length,
@@ -44,7 +51,10 @@
       inspect(place, plot) {
         const row = rows[place];
         const [x, y] = [plot.x(place + 0.5), plot.y(scores[row])];
-        const spread = [best, median, worst].map((values, at) => ({ name: measure.labels[at], value: number(values[row]) }));
+        const spread = [best, median, worst].map((values, at) => ({
+          name: measure.labels[at],
+          value: number(values[row]),
+        }));
         return {
           x,
           y,
@@ -60,7 +70,9 @@
   irbench.watchLoading(async () => {
     const chosen = irbench.chosenMeasure(page.measures.map(({ name }) => name));
     const measure = page.measures[chosen];
-    const [queries, scores, spread] = await Promise.all([catalogue.queries, run.scores, measure.spread].map(irbench.load));
+    const [queries, scores, spread] = await Promise.all(
+      [catalogue.queries, run.scores, measure.spread].map(irbench.load),
+    );
     return { measure, queries, scores: scores[chosen], spread };
   }, draw);
 })();

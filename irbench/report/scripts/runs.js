@@ -24,7 +24,8 @@
 
   irbench.offerPair = (runs) => {
     const selects = [...document.querySelectorAll("#run-a, #run-b")];
-    const choose = () => state.set({ a: runs[selects[0].selectedIndex].name, b: runs[selects[1]?.selectedIndex]?.name });
+    const choose = () =>
+      state.set({ a: runs[selects[0].selectedIndex].name, b: runs[selects[1]?.selectedIndex]?.name });
     for (const select of selects) {
       select.append(...runs.map((run) => html("option", { value: run.name }, run.name)));
       select.addEventListener("change", choose);

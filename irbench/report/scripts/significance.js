@@ -8,7 +8,9 @@
   const colourOf = (lead, level) => (lead ? `var(--${lead > 0 ? "better" : "worse"}-${level})` : NO_DIFFERENCE);
 
   const draw = ({ measure, pairOf }) => {
-    const order = runs.toSorted((a, b) => (measure.ranks[a.place] ?? runs.length + 1) - (measure.ranks[b.place] ?? runs.length + 1));
+    const order = runs.toSorted(
+      (a, b) => (measure.ranks[a.place] ?? runs.length + 1) - (measure.ranks[b.place] ?? runs.length + 1),
+    );
     const count = order.length;
     const names = order.map((run) => irbench.shortened(run.name, 26));
     const room = 14 + 6.6 * Math.max(...names.map((name) => name.length));
@@ -45,9 +47,13 @@
       minWidth: Math.ceil(left + 13 * count + overhang),
       height: (width) => top + cellAt(width) * count + 8,
       legend: [
-        key(`Row is ${ahead}`, 1, 1), key("p < 0.01", 1, 2), key("p < 0.001", 1, 3),
+        key(`Row is ${ahead}`, 1, 1),
+        key("p < 0.01", 1, 2),
+        key("p < 0.001", 1, 3),
         key("Not significant", 0),
-        key(`Row is ${behind}`, -1, 1), key("p < 0.01", -1, 2), key("p < 0.001", -1, 3),
+        key(`Row is ${behind}`, -1, 1),
+        key("p < 0.01", -1, 2),
+        key("p < 0.001", -1, 3),
       ],
       draw: ({ width }) => [...cells(cellAt(width)), ...labels(cellAt(width))],
       stops: count * count,
@@ -73,7 +79,11 @@
           y: y + cell / 2,
           marks,
           title: lead ? `Significantly ${lead > 0 ? ahead : behind}` : "No significant difference",
-          rows: [mean(a), mean(b), { name: `Difference, ${irbench.pValue(pair.adjusted)}`, value: irbench.signed(pair.difference) }],
+          rows: [
+            mean(a),
+            mean(b),
+            { name: `Difference, ${irbench.pValue(pair.adjusted)}`, value: irbench.signed(pair.difference) },
+          ],
           href: state.link("compare.html", { a: a.name, b: b.name, measure: measure.name }),
         };
       },

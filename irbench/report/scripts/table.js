@@ -27,7 +27,9 @@
       table.parentElement.after(html("div", { class: "table-status" }, this.more, this.count));
       this.heads.forEach((head, column) => {
         if ("unsorted" in head.dataset) return;
-        head.append(html("button", { type: "button", class: "sort", click: () => this.turn(column) }, [...head.childNodes]));
+        head.append(
+          html("button", { type: "button", class: "sort", click: () => this.turn(column) }, [...head.childNodes]),
+        );
       });
       this.show();
       table.classList.add("ready");
@@ -46,7 +48,10 @@
       const sign = direction === "ascending" ? 1 : -1;
       const order = ([a], [b]) =>
         a === null || b === null ? (a === null) - (b === null) : sign * (isText ? collator.compare(a, b) : a - b);
-      this.rows = this.original.map((row) => [sortKey(row.cells[column], isText), row]).sort(order).map(([, row]) => row);
+      this.rows = this.original
+        .map((row) => [sortKey(row.cells[column], isText), row])
+        .sort(order)
+        .map(([, row]) => row);
       this.heads.forEach((head) => head.removeAttribute("aria-sort"));
       this.heads[column].setAttribute("aria-sort", direction);
       this.show();
@@ -69,7 +74,10 @@
 
     matches(row) {
       if (!this.words.length) return true;
-      row.searchText ??= [row.dataset.search ?? "", ...[...row.querySelectorAll("th, .text")].map((cell) => cell.textContent)]
+      row.searchText ??= [
+        row.dataset.search ?? "",
+        ...[...row.querySelectorAll("th, .text")].map((cell) => cell.textContent),
+      ]
         .join(" ")
         .toLowerCase();
       return this.words.every((word) => row.searchText.includes(word));
