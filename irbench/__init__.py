@@ -41,10 +41,12 @@ _NAMES_BY_MODULE = {
     "formats.reading": ("read_documents", "read_features", "read_qrels", "read_run", "read_runs", "read_topics"),
     "formats.writing": ("write_features", "write_qrels", "write_run", "write_topics"),
     "measures.registry": ("measure",),
+    "report.classifier": ("write_classifier_report",),
     "report.site": ("write_report",),
     "stats.compare": ("compare",),
     "store.campaign": ("Campaign",),
     "store.control": ("server_status", "server_uri", "start_server", "stop_server"),
+    "store.sharding": ("shard_store",),
     "store.store": ("Store", "connect"),
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}

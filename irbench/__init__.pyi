@@ -50,6 +50,7 @@ from irbench.formats.writing import write_qrels as write_qrels
 from irbench.formats.writing import write_run as write_run
 from irbench.formats.writing import write_topics as write_topics
 from irbench.measures.registry import measure as measure
+from irbench.report.classifier import write_classifier_report as write_classifier_report
 from irbench.report.site import write_report as write_report
 from irbench.stats.compare import compare as compare
 from irbench.store.campaign import Campaign as Campaign
@@ -57,6 +58,7 @@ from irbench.store.control import server_status as server_status
 from irbench.store.control import server_uri as server_uri
 from irbench.store.control import start_server as start_server
 from irbench.store.control import stop_server as stop_server
+from irbench.store.sharding import shard_store as shard_store
 from irbench.store.store import Store as Store
 from irbench.store.store import connect as connect
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from irbench.cli.options import CampaignOption, DbOption
+from irbench.cli.options import CampaignOption, DbOption, JudgementsOption
 from irbench.cli.read_options import ReadingOptions
 from irbench.core.errors import UsageError
 
@@ -96,10 +96,7 @@ class Workspace:
 class WorkspaceOptions:
     campaign: CampaignOption = None
     db: DbOption = None
-    judgements: Annotated[
-        str | None,
-        typer.Option("--judgements", metavar="SET[@VERSION]", help="Another of the campaign's sets of judgements."),
-    ] = None
+    judgements: JudgementsOption = None
     reading: ReadingOptions
 
     @contextmanager

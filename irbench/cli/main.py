@@ -1,10 +1,10 @@
 """The entry point: finds the command, runs it, and turns a user's mistake into a message and an exit status."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -52,10 +52,7 @@ def build_app(names: Sequence[str] = tuple(COMMANDS)) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in names:
-        path = f"irbench.cli.commands.{'import_' if name == 'import' else name.replace('-', '_')}"
-        if find_spec(path) is None:
-            continue
-        module = import_module(path)
+        module = import_module(f"irbench.cli.commands.{'import_' if name == 'import' else name.replace('-', '_')}")
         settings = {"name": name, "rich_help_panel": COMMANDS[name], **getattr(module, "SETTINGS", {})}
         if isinstance(module.command, typer.Typer):
             app.add_typer(module.command, no_args_is_help=True, **settings)
@@ -64,8 +61,16 @@ def build_app(names: Sequence[str] = tuple(COMMANDS)) -> typer.Typer:
     return app
 
 
+def _write_any_text() -> None:
+    """Files and pipes get UTF-8, and a terminal that lacks a character gets its escape instead of a traceback."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    _write_any_text()
     # Building every command's options takes longer than scoring a small run.
     app = build_app(arguments[:1]) if arguments and arguments[0] in COMMANDS else build_app()
     try:

@@ -15,6 +15,10 @@ DbOption = Annotated[
         "--db", metavar="FOLDER|URI", help="A private server's folder, or a MongoDB URI. Default: IRBENCH_DB."
     ),
 ]
+JudgementsOption = Annotated[
+    str | None,
+    typer.Option("--judgements", metavar="SET[@VERSION]", help="Another of the campaign's sets of judgements."),
+]
 SeedOption = Annotated[int, typer.Option("--seed", min=0, help="The seed of all random choices.")]
 SchedulerOption = Annotated[
     str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Spread the work over this Dask scheduler.")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from irbench.cli.options import CampaignOption, DbOption
+from irbench.cli.options import CampaignOption, DbOption, JudgementsOption
 from irbench.cli.read_options import ReadingOptions
 from irbench.cli.submission_options import SubmissionOptions
 from irbench.core.errors import UsageError
@@ -31,10 +31,7 @@ class SourceOptions:
     ] = None
     campaign: CampaignOption = None
     db: DbOption = None
-    judgements: Annotated[
-        str | None,
-        typer.Option("--judgements", metavar="SET[@VERSION]", help="Another of the campaign's sets of judgements."),
-    ] = None
+    judgements: JudgementsOption = None
     reading: ReadingOptions
     submissions: SubmissionOptions
 

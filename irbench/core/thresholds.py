@@ -82,6 +82,22 @@ class Thresholds:
         distinct = changes(fp, tp)
         return fp[distinct] / negatives, tp[distinct] / positives
 
+    def roc_heights(self, curves: Ints, levels: Floats) -> Floats:
+        """Each defined curve's true-positive rate at ascending false-positive rates; the top of a vertical step."""
+        every = np.arange(len(self.positives))
+        curve = np.concatenate((every, np.repeat(self.curve, 2), every))
+        fp = np.concatenate((0 * every, np.column_stack((self.fp - self.new_fp, self.fp)).ravel(), self.negatives))
+        tp = np.concatenate((0 * every, np.column_stack((self.tp - self.new_tp, self.tp)).ravel(), self.positives))
+        order = np.argsort(curve, stable=True)
+        x, y = ratio(fp, self.negatives[curve])[order], ratio(tp, self.positives[curve])[order]
+        # One search serves all curves: a point's key is its curve, then the first level that reaches it.
+        stride = len(levels) + 1
+        keys = curve[order] * stride + np.searchsorted(levels, x)
+        left = np.searchsorted(keys, curves[:, None] * stride + np.arange(len(levels)), side="right") - 1
+        right = np.minimum(left + 1, len(x) - 1)
+        heights: Floats = y[left] + (y[right] - y[left]) * ratio(levels - x[left], x[right] - x[left])
+        return heights
+
     def _sum(self, values: Floats) -> Floats:
         return segment_sum(values, self.curve, len(self.positives))
 

@@ -33,9 +33,13 @@ class Curves:
     @cached_property
     def mean_roc(self) -> Floats:
         """Mean true-positive rate at each false-positive rate in ``LEVELS``; NaN if no query has a curve."""
-        points = (self.roc(number) for number in self.numbers.tolist())
-        heights = [np.interp(LEVELS, fpr, tpr) for fpr, tpr in points if len(fpr)]
-        return np.array(heights).mean(axis=0) if heights else np.full(len(LEVELS), np.nan)
+        defined = self.numbers[(self._roc.positives * self._roc.negatives)[self.numbers] > 0]
+        if not len(defined):
+            return np.full(len(LEVELS), np.nan)
+        heights = self._roc.roc_heights(defined, LEVELS)
+        heights[~self.run.present[defined]] = LEVELS == 1  # A missing query scores zero.
+        mean: Floats = heights.mean(axis=0)
+        return mean
 
     def pr(self, number: int) -> tuple[Floats, Floats]:
         """Recall and precision of one query, to be drawn as steps."""

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import re
 import subprocess
 import sys
@@ -116,3 +117,9 @@ def test_the_stub_lists_the_public_names():
     listed = re.findall(r"^from (\S+) import \w+ as (\w+)$", stub, re.MULTILINE)
     assert sorted(name for _, name in listed) == irbench.__all__
     assert all(getattr(import_module(module), name) is getattr(irbench, name) for module, name in listed)
+
+
+def test_a_pipe_gets_utf8_in_any_locale(files):
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    done = subprocess.run([sys.executable, "-m", "irbench", "eval", *files], env=ascii_only, capture_output=True)
+    assert "─" in done.stdout.decode()

@@ -40,3 +40,12 @@ def test_documents_not_retrieved_tie_for_last_place_in_the_collection():
 def test_roc_is_null_without_negatives():
     got = curves({"q": {"a": 1}}, {"q": {"a": 1}})
     assert (got["roc"], got["per_query"]["q"]["roc"]) == (None, None)
+
+
+def test_the_mean_roc_curve_averages_each_querys_interpolated_one():
+    random = np.random.default_rng(0)
+    truth, scores = random.integers(0, 2, (9, 30)), random.integers(0, 8, (9, 30))
+    nested = [{str(q): dict(enumerate(row.tolist())) for q, row in enumerate(rows)} for rows in (truth, scores)]
+    levels = np.arange(101) / 100
+    expected = np.mean([np.interp(levels, *roc_curve(*pair)[:2]) for pair in zip(truth, scores, strict=True)], axis=0)
+    assert curves(*nested)["roc"]["tpr"] == pytest.approx(expected, abs=1e-12)
