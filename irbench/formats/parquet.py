@@ -1,8 +1,10 @@
-"""Parquet files as grids, read a slice at a time."""
+"""Parquet files as grids, read a part at a time."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
+from importlib.util import find_spec
 
 import numpy as np
 import polars as pl
@@ -12,48 +14,60 @@ from irbench.formats.grid import METADATA_KEY, Faults, Grid, Record, Wanted, emp
 from irbench.formats.intake import Input
 from irbench.formats.scalars import python_cells
 
-_ID_ROWS = 500_000
+_ID_ROWS = 1_000_000
 _RECORD_ROWS = 20_000
 _PYTHON_ROWS = 500
 
 
 def parquet_grid(source: Input) -> Grid:
     with source.open() as stream:
-        on_disk = source.file is not None and stream.seekable()
-    data = None if on_disk else source.read()
+        file = source.file if stream.seekable() else None
+    data = b"" if file else source.read()
 
     def scan() -> pl.LazyFrame:
-        if data is None and source.file is not None:
-            return pl.scan_parquet(source.file, glob=False, hive_partitioning=False, low_memory=True)
-        return pl.scan_parquet(io.BytesIO(data or b""))
+        return pl.scan_parquet(file or io.BytesIO(data), glob=False, hive_partitioning=False, low_memory=True)
 
-    with _damage(source.path):
+    with _damage(source.path), source.open() as stream:
         names = scan().collect_schema().names()
-        with source.open() as stream:
-            note = pl.read_parquet_metadata(stream if data is None else io.BytesIO(data)).get(METADATA_KEY)
+        note = pl.read_parquet_metadata(stream if file else io.BytesIO(data)).get(METADATA_KEY)
         height = scan().select(pl.len()).collect().item()
     if not height:
         raise empty(source.path)
 
-    def slices(places: Sequence[int], size: int) -> Iterator[tuple[int, pl.DataFrame]]:
-        unpacked = 0
-        for start in range(0, height, size):
-            with _damage(source.path):
-                frame = scan().select(pl.nth(places)).slice(start, size).collect()
-            unpacked += int(frame.estimated_size())
-            if unpacked > source.limits.unpacked_bytes:
-                source.check_unpacked(unpacked)
-            if frame.is_empty():
-                raise InputError("The Parquet file has fewer rows than it claims", _REMEDY, path=source.path)
-            yield start + 1, frame
+    def slices(frame: pl.LazyFrame, size: int) -> Iterator[pl.DataFrame]:
+        return (frame.slice(start, size).collect() for start in range(0, height, size))
+
+    def checked(frames: Iterator[pl.DataFrame]) -> Iterator[tuple[int, pl.DataFrame]]:
+        """Each frame with the number of its first row."""
+        rows = unpacked = 0
+        with _damage(source.path):
+            for frame in frames:
+                if frame.is_empty():
+                    break
+                if (unpacked := unpacked + int(frame.estimated_size())) > source.limits.unpacked_bytes:
+                    source.check_unpacked(unpacked)
+                yield rows + 1, frame
+                rows += frame.height
+            if rows != height:
+                raise ValueError(f"it claims {height:,} rows and has {rows:,}")
 
     def read(wanted: Wanted, faults: Faults) -> Iterator[pl.DataFrame]:
-        for first, frame in slices(list(wanted), _ID_ROWS):
-            frame.columns = [str(place) for place in wanted]
+        chosen = scan().select(pl.nth(place).alias(str(place)) for place in wanted)
+        for first, frame in checked(slices(chosen, _ID_ROWS)):
             yield frame.hstack([pl.Series("line", np.arange(first, first + frame.height))])
 
+    def whole_rows() -> Iterator[pl.DataFrame]:
+        """polars unpacks a row group at a time, which can be gigabytes of lists; pyarrow goes page by page."""
+        if height <= _RECORD_ROWS or find_spec("pyarrow") is None:
+            yield from slices(scan(), _RECORD_ROWS)
+            return
+        arrow = import_module("pyarrow.parquet")
+        with source.open() as stream:
+            reader = arrow.ParquetFile(stream if file else io.BytesIO(data), buffer_size=2**16, pre_buffer=False)
+            yield from map(pl.DataFrame, reader.iter_batches(4 * _PYTHON_ROWS, use_threads=False))
+
     def records() -> Iterator[tuple[int, Record]]:
-        for number, frame in slices(range(len(names)), _RECORD_ROWS):
+        for number, frame in checked(whole_rows()):
             for part in frame.iter_slices(_PYTHON_ROWS):
                 with _damage(source.path):
                     columns = [python_cells(column) for column in part.get_columns()]
@@ -73,13 +87,11 @@ def parquet_grid(source: Input) -> Grid:
     )
 
 
-_REMEDY = "Copy or write it again."
-
-
 @contextmanager
 def _damage(path: str) -> Iterator[None]:
     try:
         yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError) as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError, NotImplementedError) as error:
         reason = str(error).partition("\n")[0]
-        raise InputError(f"The Parquet file is truncated or damaged ({reason})", _REMEDY, path=path) from None
+        message = f"The Parquet file is truncated or damaged ({reason})"
+        raise InputError(message, "Copy or write it again.", path=path) from None

@@ -151,6 +151,10 @@ def _to_line_end(stream: IO[bytes], size: int) -> int:
 
 
 def _with_newlines(chunk: bytes) -> bytes:
+    codes = np.frombuffer(chunk, np.uint8)
+    if not ((codes[:-1] == 13) & (codes[1:] != 10)).any():
+        # Several times faster than looking for two bytes.
+        return chunk.translate(None, b"\r") + (b"\n" if chunk.endswith(b"\r") else b"")
     return chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 

@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from irbench.core.errors import InputError
 from irbench.core.features import FeatureRecord, SparseVector
 from irbench.core.texts import Document, Topic
+from irbench.formats import parquet
 from irbench.formats.reading import ReadOptions, read_documents, read_features, read_run, read_topics
 from irbench.formats.tabular import read_table
 from irbench.formats.topic_ids import topic_notices
@@ -72,6 +73,16 @@ def test_parquet_and_frames_with_lists(tmp_path):
     ]
     assert list(read_features(tmp_path / "a [1].parquet")) == list(read_features(frame)) == expected
     assert list(read_features(expected)) == expected
+
+
+@pytest.mark.parametrize("has_pyarrow", [True, False])
+def test_a_long_parquet_file_is_read_in_parts(tmp_path, monkeypatch, has_pyarrow):
+    monkeypatch.setattr(parquet, "_RECORD_ROWS", 900)
+    monkeypatch.setattr(parquet, "find_spec", lambda name: has_pyarrow or None)
+    vectors = [[float(number)] * (number % 3) for number in range(2500)]
+    pl.DataFrame({"doc": range(2500), "v": vectors}).write_parquet(tmp_path / "long", row_group_size=1000)
+    found = [(record.doc, record.values["v"].tolist()) for record in read_features(tmp_path / "long")]
+    assert found == [(str(number), vector) for number, vector in enumerate(vectors)]
 
 
 def test_json_records_need_not_be_alike(write):
