@@ -2,7 +2,6 @@
 
 import json
 import os
-import statistics
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -52,7 +51,7 @@ class Job:
 
     def timed(self, repeats: int) -> Timing:
         timings = [self.once() for _ in range(repeats)]
-        seconds = statistics.median(timing.seconds for timing in timings)
+        seconds = min(timing.seconds for timing in timings)
         return Timing(seconds, max(timing.mebibytes for timing in timings), timings[0].means)
 
 

@@ -1,5 +1,5 @@
 """``python -m irbench`` is the ``irbench`` command."""
 
-from irbench.cli.main import main
+from irbench.cli.process import run
 
-main()
+run()

@@ -13,6 +13,7 @@ import irbench
 from irbench.cli.groups import with_groups
 from irbench.cli.output import say
 from irbench.cli.progress import terminal_progress
+from irbench.cli.shortcut import plain_values
 from irbench.core.errors import IrbenchError, UsageError
 
 PANELS = {
@@ -68,17 +69,29 @@ def _write_any_text() -> None:
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
 
 
+def _dispatch(arguments: list[str]) -> None:
+    name = arguments[0] if arguments else None
+    if name == "eval":
+        command = with_groups(import_module("irbench.cli.commands.eval").command)
+        if (values := plain_values(command, arguments[1:])) is not None:
+            command(**values)
+            sys.exit(0)
+    # Building every command's options takes longer than scoring a small run.
+    app = build_app([name]) if name in COMMANDS else build_app()
+    app(arguments, prog_name="irbench")
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     _write_any_text()
-    # Building every command's options takes longer than scoring a small run.
-    app = build_app(arguments[:1]) if arguments and arguments[0] in COMMANDS else build_app()
     try:
         with terminal_progress():
-            app(arguments, prog_name="irbench")
+            _dispatch(arguments)
     except IrbenchError as error:
         say(f"error: {error}")
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    except KeyboardInterrupt:
+        sys.exit(130)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)

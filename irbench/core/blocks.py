@@ -4,14 +4,14 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import chain, islice
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
 import polars as pl
 
 from irbench.core.arrays import Ints, offsets_of
-from irbench.core.errors import InputError
+from irbench.core.errors import InputError, IrbenchError
 from irbench.core.run import Run
 
 T = TypeVar("T")
@@ -50,20 +50,30 @@ def map_query_blocks(work: Callable[[QueryBlock], R], run: Run) -> list[R]:
 
 
 def in_threads(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """``map`` on a few threads, in order, taking no more items than it can work on."""
-    rest = iter(items)
-    first = list(islice(rest, 2))
-    if len(first) < 2:
-        yield from map(work, first)
-        return
+    """``map`` on a few threads, taking no more items than it can work on. Results and errors come in order."""
     pending: deque[Future[R]] = deque()
+    # The first item waits for a second, since a lone one needs no thread.
+    waiting: list[T] = []
+    failure = None
     with ThreadPoolExecutor(THREADS) as pool:
-        for item in chain((first.pop(0) for _ in range(2)), rest):
-            pending.append(pool.submit(work, item))
+        rest = iter(items)
+        while True:
+            try:
+                waiting.append(next(rest))
+            except StopIteration:
+                break
+            except IrbenchError as error:
+                failure = error
+                break
+            if pending or len(waiting) > 1:
+                pending.extend(pool.submit(work, item) for item in waiting)
+                waiting.clear()
             if len(pending) > THREADS:
                 yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield from map(work, waiting)
+        yield from (future.result() for future in pending)
+    if failure:
+        raise failure
 
 
 def _streamed(frames: Iterable[pl.DataFrame]) -> Iterator[QueryBlock]:
@@ -102,14 +112,17 @@ def _regrouped(frame: pl.DataFrame) -> Iterator[Callable[[], QueryBlock]]:
     numbers = frame["query"].cast(pl.Enum(queries)).to_physical().to_numpy()
     order = np.argsort(numbers, kind="stable")
     offsets = offsets_of(np.bincount(numbers))
-    frame = frame.rechunk()
+    place = frame.get_column_index("query")
+    frame = frame.drop("query").rechunk()
 
-    def gatherer(first: int, end: int) -> Callable[[], QueryBlock]:
-        rows = order[offsets[first] : offsets[end]]
-        return lambda: QueryBlock(frame[rows], queries[first:end], np.diff(offsets[first : end + 1]))
+    def gathered(first: int, end: int) -> QueryBlock:
+        lengths = np.diff(offsets[first : end + 1])
+        query = queries.gather(np.repeat(np.arange(first, end), lengths))
+        rows = frame[order[offsets[first] : offsets[end]]].insert_column(place, query)
+        return QueryBlock(rows, queries[first:end], lengths)
 
     first = 0
     while first < len(queries):
         end = min(int(np.searchsorted(offsets, offsets[first] + BLOCK_ROWS)), len(queries))
-        yield gatherer(first, end)
+        yield partial(gathered, first, end)
         first = end

@@ -48,8 +48,10 @@ def judge_block(
     queries = block.queries.to_list()
     numbers = np.array([judgements.query_number.get(query, -1) for query in queries], dtype=np.int64)
 
-    rows, found = judgements.index.matches(result.keys)
-    same_query = numbers[np.searchsorted(np.cumsum(block.lengths), rows, side="right")] == judgements.query[found]
+    candidates, keys = judgements.keys_of(numbers[numbers >= 0])
+    rows, places = result.index.matches(keys)
+    found = candidates[places]
+    same_query = np.repeat(numbers.astype(np.int32), block.lengths)[rows] == judgements.query[found]
     confirmed = same_query & (block.rows["doc"].gather(rows) == judgements.docs.gather(found)).to_numpy()
     rows, found = rows[confirmed], found[confirmed]
     is_judged = np.zeros(block.rows.height, dtype=bool)

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from irbench.core.arrays import Floats, Ints, offsets_of, positions, segment_of
+from irbench.core.arrays import Floats, Ints, offsets_of, positions, segment_of, spans
 from irbench.core.errors import InputError
-from irbench.core.pairs import KeyIndex, pair_keys
+from irbench.core.pairs import Keys, pair_keys
 from irbench.core.qrels import Qrels
 from irbench.core.rules import Rules
 
@@ -77,8 +77,14 @@ class Judgements:
         return positions(self.offsets)
 
     @cached_property
-    def index(self) -> KeyIndex:
-        return KeyIndex(pair_keys(pl.Series(self.queries), np.diff(self.offsets), self.docs))
+    def _keys(self) -> Keys:
+        return pair_keys(pl.Series(self.queries), np.diff(self.offsets), self.docs)
+
+    def keys_of(self, numbers: Ints) -> tuple[Ints, Keys]:
+        """The judgements of some queries and their keys, in the order of the keys."""
+        chosen = spans(self.offsets[numbers], self.offsets[numbers + 1] - self.offsets[numbers])
+        chosen = chosen[np.argsort(self._keys[chosen])]
+        return chosen, self._keys[chosen]
 
     def to_polars(self) -> pl.DataFrame:
         return pl.DataFrame(

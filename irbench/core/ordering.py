@@ -11,7 +11,7 @@ from irbench.core.arrays import Bools, Floats, Ints, offsets_of, positions, segm
 from irbench.core.blocks import QueryBlock, map_query_blocks
 from irbench.core.errors import InputError, counted
 from irbench.core.notice import Notice
-from irbench.core.pairs import Keys, may_repeat, pair_keys
+from irbench.core.pairs import KeyIndex, pair_keys
 from irbench.core.rules import Rules
 from irbench.core.run import Run
 
@@ -36,7 +36,7 @@ class SortedBlock:
     """
 
     block: QueryBlock
-    keys: Keys
+    index: KeyIndex
     row: Ints
     offsets: Ints
     groups: Ints | None
@@ -48,14 +48,13 @@ class SortedBlock:
         if self.groups is None:
             return self.row
         groups = self.groups
-        if wanted is None:
-            chosen = np.flatnonzero(np.diff(groups) > 1)
-        else:
-            chosen = np.unique(np.searchsorted(groups, np.flatnonzero(wanted[self.row]), side="right") - 1)
-            chosen = chosen[groups[chosen + 1] - groups[chosen] > 1]
+        chosen = np.flatnonzero(np.diff(groups) > 1)
+        sizes = groups[chosen + 1] - groups[chosen]
+        if wanted is not None:
+            matters = np.logical_or.reduceat(wanted[self.row[spans(groups[chosen], sizes)]], offsets_of(sizes)[:-1])
+            chosen, sizes = chosen[matters], sizes[matters]
         if not len(chosen):
             return self.row
-        sizes = groups[chosen + 1] - groups[chosen]
         places = spans(groups[chosen], sizes)
         tied = self.row[places]
         members = pl.DataFrame({"group": np.repeat(chosen, sizes), "doc": self.block.rows["doc"].gather(tied)})
@@ -110,10 +109,10 @@ def sort_block(block: QueryBlock, rules: Rules, path: str) -> SortedBlock:
     resorted = None if key is None else _sort_rankings(key, offsets, stable=not by_score)
     row = np.arange(rows.height) if resorted is None else resorted
 
-    keys = pair_keys(block.queries, block.lengths, rows["doc"])
+    index = KeyIndex(pair_keys(block.queries, block.lengths, rows["doc"]))
     repeats = Irregularity()
     dropped = None
-    if may_repeat(keys):
+    if index.may_repeat():
         dropped, repeats = _repeats(rows, row, rules, path)
     if rules.drop_self:
         own = (rows["query"] == rows["doc"]).to_numpy()[row]
@@ -132,7 +131,7 @@ def sort_block(block: QueryBlock, rules: Rules, path: str) -> SortedBlock:
         if "rank" in rows.columns:
             rank = rows["rank"].to_numpy()
             contradictions = _contradictions(rows, rank if untouched else rank[row], row, offsets, groups)
-    return SortedBlock(block, keys, row, offsets, groups, repeats, contradictions)
+    return SortedBlock(block, index, row, offsets, groups, repeats, contradictions)
 
 
 def _descents(values: Floats, offsets: Ints) -> Ints:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from irbench.core.arrays import Ints
+from irbench.core.arrays import Ints, spans
 
 Keys = NDArray[np.uint64]
 
@@ -20,32 +20,24 @@ def pair_keys(queries: pl.Series, lengths: Ints, docs: pl.Series) -> Keys:
     return keys
 
 
-def may_repeat(keys: Keys) -> bool:
-    ordered = np.sort(keys)
-    return bool((ordered[1:] == ordered[:-1]).any())
-
-
 class KeyIndex:
-    """The places of a fixed set of keys."""
+    """Keys in order, each with its row number in its low bits, so that one sort serves both repeats and look-ups."""
 
     def __init__(self, keys: Keys) -> None:
-        self._order = np.argsort(keys)
-        self._sorted = keys[self._order]
-        bits = min(max(len(keys).bit_length() + 4, 12), 26)
-        self._shift = np.uint64(64 - bits)
-        self._present = np.zeros(1 << bits, dtype=bool)
-        self._present[(keys >> self._shift).view(np.int64)] = True
+        self._row_bits = np.uint64((1 << len(keys).bit_length()) - 1)
+        self._sorted = keys & ~self._row_bits
+        self._sorted |= np.arange(len(keys), dtype=np.uint64)
+        self._sorted.sort()
+
+    def may_repeat(self) -> bool:
+        return bool(((self._sorted[1:] ^ self._sorted[:-1]) <= self._row_bits).any())
 
     def matches(self, keys: Keys) -> tuple[Ints, Ints]:
-        """Every pair of a place in ``keys`` and a place in the index that hold the same key."""
-        rows = np.flatnonzero(self._present.take((keys >> self._shift).view(np.int64)))
-        places = np.searchsorted(self._sorted, keys[rows])
-        found_rows, found_places = [], []
-        while True:  # More than one round finds something only if two indexed keys collide.
-            equal = (places < len(self._sorted)) & (self._sorted.take(places, mode="clip") == keys[rows])
-            rows, places = rows[equal], places[equal]
-            found_rows.append(rows)
-            found_places.append(self._order[places])
-            if not len(rows):
-                return np.concatenate(found_rows), np.concatenate(found_places)
-            places = places + 1
+        """Pairs of a row of the index and a place in ``keys`` that may be equal. Fastest for sorted keys."""
+        starts = np.searchsorted(self._sorted, keys & ~self._row_bits)
+        places = np.flatnonzero((self._sorted.take(starts, mode="clip") ^ keys) <= self._row_bits)
+        found = starts[places]
+        if ((self._sorted.take(found + 1, mode="wrap") ^ keys[places]) <= self._row_bits).any():
+            counts = np.searchsorted(self._sorted, keys[places] | self._row_bits, side="right") - found
+            found, places = spans(found, counts), np.repeat(places, counts)
+        return (self._sorted[found] & self._row_bits).view(np.int64), places

@@ -9,6 +9,7 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
+from irbench.core.blocks import in_threads
 from irbench.core.errors import InputError, counted
 from irbench.formats.grid import Faults, Wanted, quoted
 from irbench.formats.regular import parse_regular
@@ -40,10 +41,13 @@ def split_blocks(
 ) -> Iterator[pl.DataFrame]:
     numeric = [place for place, is_number in wanted.items() if is_number]
     rest = _from_line(blocks, dialect.first_line)
+    if dialect.separator is None:
+        # Faults are reported from this thread alone, so that they come in the order of the file.
+        for block, frame in in_threads(lambda block: (block, _split_evenly(block, dialect, numeric)), rest):
+            yield _split_tolerantly(block, dialect, faults) if frame is None else frame
+        return
     for block in rest:
-        if dialect.separator is None:
-            yield _split_at_whitespace(block, dialect, numeric, faults)
-        elif (frame := _split_unquoted(block, dialect, dialect.separator, numeric)) is not None:
+        if (frame := _split_unquoted(block, dialect, dialect.separator, numeric)) is not None:
             yield frame
         else:
             yield frame_of_rows(_csv_rows(block, rest, dialect, faults), dialect, faults)
@@ -82,7 +86,7 @@ def _from_line(blocks: Iterable[TextBlock], first: int) -> Iterator[TextBlock]:
             yield TextBlock(block.data.split(b"\n", skipped)[-1], first, block.lines - skipped)
 
 
-def _split_at_whitespace(block: TextBlock, dialect: Dialect, numeric: list[int], faults: Faults) -> pl.DataFrame:
+def _split_evenly(block: TextBlock, dialect: Dialect, numeric: list[int]) -> pl.DataFrame | None:
     has_tabs = b"\t" in block.data
     frame = None
     if not (has_tabs and b" " in block.data):
@@ -91,9 +95,7 @@ def _split_at_whitespace(block: TextBlock, dialect: Dialect, numeric: list[int],
         return frame
     squeezed = block._replace(data=_squeezed(block.data))
     frame = parse_regular(squeezed, " ", dialect.width, numeric)
-    if frame is not None and not _has_comments(block, frame, "#"):
-        return frame
-    return _split_tolerantly(block, squeezed, dialect, faults)
+    return None if frame is None or _has_comments(block, frame, "#") else frame
 
 
 def _has_comments(block: TextBlock, frame: pl.DataFrame, comment: str) -> bool:
@@ -118,7 +120,8 @@ def _lines(block: TextBlock) -> pl.Series:
     return pl.Series([block.data.decode()]).str.split("\n")[0].head(block.lines)  # type: ignore[no-any-return]
 
 
-def _split_tolerantly(block: TextBlock, squeezed: TextBlock, dialect: Dialect, faults: Faults) -> pl.DataFrame:
+def _split_tolerantly(block: TextBlock, dialect: Dialect, faults: Faults) -> pl.DataFrame:
+    squeezed = block._replace(data=_squeezed(block.data))
     text, cells, width = pl.col("text"), pl.col("cells"), dialect.width
     rows = (
         pl.DataFrame({"text": _lines(squeezed), "line": np.arange(block.lines) + block.first_line})

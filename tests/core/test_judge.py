@@ -109,7 +109,7 @@ def test_colliding_hashes_change_nothing(monkeypatch):
 
 def test_a_query_and_document_swapped_have_different_keys():
     keys = pairs.pair_keys(pl.Series(["a", "b"]), np.array([1, 1]), pl.Series(["b", "a"]))
-    assert not pairs.may_repeat(keys)
+    assert not pairs.KeyIndex(keys).may_repeat()
 
 
 def test_a_fingerprint_sees_content_and_not_blocks():
@@ -121,3 +121,15 @@ def test_a_fingerprint_sees_content_and_not_blocks():
 def test_queries_are_in_natural_order():
     qrels = irbench.read_qrels({query: {"d": 1} for query in ["q10", "q2", "10", "9", "q1"]})
     assert Judgements.of(qrels, Rules()).queries == ("9", "10", "q1", "q2", "q10")
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 9])
+def test_threads_give_every_earlier_result_before_an_error(count):
+    def items():
+        yield from range(count)
+        raise irbench.InputError("cut short")
+
+    results = []
+    with pytest.raises(irbench.InputError):
+        results.extend(blocks.in_threads(str, items()))
+    assert results == [str(number) for number in range(count)]

@@ -1,0 +1,23 @@
+"""The ``irbench`` program: settings that suit a process of its own, which a library must not impose."""
+
+import gc
+import os
+import sys
+
+_WITHOUT_LINEAR_ALGEBRA = ("eval", "trec-eval", "import", "validate")
+
+
+def run() -> None:
+    if len(sys.argv) > 1 and sys.argv[1] in _WITHOUT_LINEAR_ALGEBRA:
+        # OpenBLAS's idle threads spin while the libraries load.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and no garbage, and so does the way out.
+    gc.set_threshold(200_000)
+    # Once it has freed a block this large, glibc reuses smaller ones instead of asking the kernel for each.
+    bytes(30 * 2**20)
+    from irbench.cli.main import main
+
+    try:
+        main()
+    finally:
+        gc.freeze()
