@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from itertools import pairwise
 from typing import Annotated
 
 import typer
@@ -70,6 +71,10 @@ def _write_any_text() -> None:
 
 
 def _dispatch(arguments: list[str]) -> None:
+    for before, word in pairwise(["", *arguments]):
+        # Any other message would repeat the word, password and all.
+        if word.startswith(("mongodb://", "mongodb+srv://")) and before != "--db":
+            raise UsageError("A MongoDB URI goes after --db", "Write --db URI, or set IRBENCH_DB.")
     name = arguments[0] if arguments else None
     if name == "eval":
         command = with_groups(import_module("irbench.cli.commands.eval").command)

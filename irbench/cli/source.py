@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -79,22 +78,11 @@ class SourceOptions:
     def _completed(
         self, source: "Source", queries: frozenset[str] | None, topics: str | None, documents: str | None
     ) -> "Source":
-        from irbench.formats import reading
+        from irbench.report.texts import with_documents, with_topics
 
         source = replace(source, runs=tuple(self.submissions.describe(source.runs)), queries=queries)
-        if topics is not None:
-            source = replace(source, load_topics=cache(lambda: reading.read_topics(topics, self.reading.for_topics())))
-        if documents is not None:
-            source = replace(
-                source,
-                load_documents=lambda ids: {
-                    document.id: document
-                    for wanted in [set(ids)]
-                    for document in reading.read_documents(documents, self.reading.for_documents())
-                    if document.id in wanted
-                },
-            )
-        return source
+        source = with_topics(source, topics, self.reading.for_topics())
+        return with_documents(source, documents, self.reading.for_documents())
 
 
 def _part(choice: str | None, stored: dict[str, "Split"]) -> frozenset[str] | None:

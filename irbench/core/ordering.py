@@ -17,6 +17,8 @@ from irbench.core.run import Run
 
 # From this mean length, a sort per ranking beats one sort by query and score.
 _LONG_RANKING = 40
+# A run is sorted by the first of these that it has, and otherwise stays in the order of its file.
+_SORT_COLUMNS = {"score": ("score", "rank"), "rank": ("rank", "score"), "file": ()}
 
 
 @dataclass(frozen=True)
@@ -103,9 +105,9 @@ def order_notices(repeats: Sequence[Irregularity], contradictions: Sequence[Irre
 def sort_block(block: QueryBlock, rules: Rules, path: str) -> SortedBlock:
     rows = block.rows
     offsets = offsets_of(block.lengths)
-    by_score = rules.order == "score" and "score" in rows.columns
-    by_rank = not by_score and rules.order != "file" and "rank" in rows.columns
-    key = -rows["score"].to_numpy() if by_score else rows["rank"].to_numpy() if by_rank else None
+    column = next((name for name in _SORT_COLUMNS[rules.order] if name in rows.columns), None)
+    by_score = column == rules.order == "score"
+    key = None if column is None else -rows[column].to_numpy() if column == "score" else rows[column].to_numpy()
     resorted = None if key is None else _sort_rankings(key, offsets, stable=not by_score)
     row = np.arange(rows.height) if resorted is None else resorted
 

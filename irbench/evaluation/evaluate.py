@@ -1,18 +1,25 @@
 """Scoring runs against judgements."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from irbench.core.arrays import Bools, Floats, Ints
-from irbench.core.errors import InputError, UsageError, counted, examples
+from irbench.core.arrays import Floats, Ints
+from irbench.core.errors import InputError, UsageError, examples
 from irbench.core.judged_run import JudgedRun
 from irbench.core.judgements import Judgements
-from irbench.core.notice import Notice
 from irbench.core.progress import track
 from irbench.core.run import Run
+from irbench.evaluation.notices import (
+    choice_notices,
+    missing_notices,
+    threshold_notices,
+    tie_notices,
+    training_notices,
+    undefined_notices,
+)
 from irbench.evaluation.results import Results, ScoredRun
 from irbench.evaluation.source import as_source
 from irbench.measures.advice import measure_notices
@@ -44,7 +51,8 @@ def evaluate(
     if not source.runs:
         raise UsageError("There are no runs to score", "Give or import at least one.")
     judgements = Judgements.of(source.qrels, in_force)
-    numbers = _chosen_queries(judgements, source.queries, queries)
+    wanted = _wanted_queries(source.queries, queries)
+    numbers = _query_numbers(judgements, wanted)
     judged_runs = track(source.judge(source.runs, judgements, in_force), "Scoring runs", len(source.runs))
     scored = tuple(
         score_run(run, judged, parsed, numbers, ties=ties) for run, judged in zip(source.runs, judged_runs, strict=True)
@@ -53,7 +61,8 @@ def evaluate(
     notices = (
         *source.notices,
         *source.qrels.notices,
-        *_threshold_notices(judgements, in_force.rel),
+        *choice_notices(judgements, wanted),
+        *threshold_notices(judgements, in_force.rel),
         *measure_notices(parsed, judgements, in_force, ties),
     )
     results = Results(in_force, names, parsed, scored, notices)
@@ -80,9 +89,10 @@ def score_run(
     notices = (
         *run.notices,
         *judged.notices,
-        *_missing_notices(judged, numbers),
-        *_training_notices(run, judged, numbers[judged.present[numbers]]),
-        *_undefined_notices(measures, scores, scored),
+        *tie_notices(judged),
+        *missing_notices(judged, numbers),
+        *training_notices(run, judged, numbers[judged.present[numbers]]),
+        *undefined_notices(measures, scores, scored),
     )
     means = {measure.name: measure.aggregate(scores[measure.name]) for measure in measures}
     named = tuple(replace(notice, run=run.name) for notice in dict.fromkeys(notices))
@@ -90,48 +100,16 @@ def score_run(
     return ScoredRun(run, replace(judged), numbers, scored, scores, means, named, bounds)
 
 
-def _chosen_queries(judgements: Judgements, *limits: Iterable[str] | None) -> Ints:
-    chosen = np.ones(len(judgements.queries), dtype=bool)
-    for limit in limits:
-        if limit is None:
-            continue
-        wanted = {limit} if isinstance(limit, str) else set(map(str, limit))
-        chosen &= np.array([query in wanted for query in judgements.queries])
-        if not chosen.any():
-            raise InputError(
-                f"None of the chosen queries ({examples(sorted(wanted))}) is judged",
-                f"Choose among the judged ones: {examples(judgements.queries)}.",
-            )
-    return np.flatnonzero(chosen)
+def _wanted_queries(*limits: Iterable[str] | None) -> set[str] | None:
+    sets = [{limit} if isinstance(limit, str) else set(map(str, limit)) for limit in limits if limit is not None]
+    return set.intersection(*sets) if sets else None
 
 
-def _threshold_notices(judgements: Judgements, rel: float) -> Iterator[Notice]:
-    if (highest := judgements.grade.max()) < rel:
-        message = f"no judgement reaches grade {rel} (the highest is {highest:g}), so nothing is relevant; see --rel"
-        yield Notice("nothing-relevant", message)
-
-
-def _missing_notices(judged: JudgedRun, numbers: Ints) -> Iterator[Notice]:
-    if missing := [judged.judgements.queries[number] for number in numbers[~judged.present[numbers]]]:
-        what = f"{counted(len(missing), 'judged query', 'judged queries')} missing"
-        if judged.rules.missing == "zero":
-            yield Notice("missing-queries", f"{what} and scored zero: {examples(missing)} (see --missing skip)")
-        else:
-            yield Notice("missing-queries", f"{what} and skipped: {examples(missing)}", "note")
-
-
-def _training_notices(run: Run, judged: JudgedRun, numbers: Ints) -> Iterator[Notice]:
-    trained_on = run.metadata.get("trained_on")
-    if not isinstance(trained_on, list | tuple):
-        return
-    if seen := {judged.judgements.queries[number] for number in numbers.tolist()} & set(map(str, trained_on)):
-        what = f"scored on {counted(len(seen), 'query', 'queries')} that it was trained on: {examples(sorted(seen))}"
-        yield Notice("trained-on-queries", f"{what}; limit scoring to held-out queries with --split")
-
-
-def _undefined_notices(measures: Sequence[Measure], scores: Mapping[str, Floats], scored: Bools) -> Iterator[Notice]:
-    for measure in measures:
-        if undefined := int((np.isnan(scores[measure.name]) & scored).sum()):
-            why = f": {measure.definition.undefined}" if measure.definition.undefined else ""
-            what = f"{measure.name} is undefined for {counted(undefined, 'query', 'queries')}, left out of the mean"
-            yield Notice("undefined-scores", what + why, "note")
+def _query_numbers(judgements: Judgements, wanted: set[str] | None) -> Ints:
+    numbers = np.flatnonzero([wanted is None or query in wanted for query in judgements.queries])
+    if not len(numbers):
+        raise InputError(
+            f"None of the chosen queries ({examples(sorted(wanted or ()))}) is judged",
+            f"Choose among the judged ones: {examples(judgements.queries)}.",
+        )
+    return numbers

@@ -32,8 +32,9 @@ def means_table(results: "Results") -> Table:
 def leaderboard_table(results: "Results") -> Table:
     """The means, best first by the first measure."""
     first = results.parsed_measures[0]
-    order = sorted(results.scored_runs, key=lambda run: run.mean[first.name], reverse=first.higher_is_better)
-    return means_table(replace(results, scored_runs=tuple(order)))
+    means = np.array([run.mean[first.name] for run in results.scored_runs])
+    order = np.argsort(-means if first.higher_is_better else means, stable=True)  # Undefined means come last.
+    return means_table(replace(results, scored_runs=tuple(results.scored_runs[place] for place in order)))
 
 
 def per_query_table(results: "Results") -> Table:

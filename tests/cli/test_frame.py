@@ -123,3 +123,8 @@ def test_a_pipe_gets_utf8_in_any_locale(files):
     ascii_only = os.environ | {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
     done = subprocess.run([sys.executable, "-m", "irbench", "eval", *files], env=ascii_only, capture_output=True)
     assert "─" in done.stdout.decode()
+
+
+def test_a_misplaced_uri_is_not_repeated(cli):
+    outcome = cli("db", "status", "mongodb://user:secret@localhost")
+    assert (outcome.status, "--db" in outcome.err, "secret" in outcome.err) == (2, True, False)

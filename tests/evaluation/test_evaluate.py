@@ -64,3 +64,19 @@ def test_scoring_on_training_queries_is_flagged():
 def test_a_missing_query_scores_zero_on_the_areas_too():
     results = irbench.evaluate({"q1": {"a": 1}, "q2": {"d": 1, "e": 0}}, {"run": {"q1": {"a": 1}}}, ["AUCPR", "AUCROC"])
     assert results.per_query["run"]["q2"] == {"AUCPR": 0, "AUCROC": 0}
+
+
+def test_by_rank_a_run_with_no_ranks_goes_by_its_scores():
+    results = irbench.evaluate({"q": {"b": 1}}, {"run": {"q": {"a": 1, "b": 9, "c": 9}}}, ["RR", "AUCPR"], order="rank")
+    assert results.mean["run"] == {"RR": 1, "AUCPR": 1}
+
+
+def test_a_chosen_query_that_is_not_judged_warns():
+    [warning] = irbench.evaluate(QRELS, RUNS, queries=["q1", "Q2"]).warnings
+    assert "Q2" in warning
+
+
+def test_constant_scores_warn_that_ids_decide():
+    qrels, run = {"q": {"7": 1}}, {"q": dict.fromkeys(map(str, range(60)), 0)}
+    assert "--order file" in irbench.evaluate(qrels, run).warnings[0]
+    assert irbench.evaluate(qrels, run, order="file").warnings == []
