@@ -187,8 +187,8 @@ class Encoder:
                 predicted = scores.argmax(axis=1)
             systems.append(System(output.name, predicted, scores))
         if len(classes) == 2:
-            what = f"neither {classes[0]} nor {classes[1]} is taken as positive; name one with --positive"
-            self._say("no-positive-class", what, note=True)
+            what = f"no class is named positive, so tables average over both and JSON takes the last, {classes[1]}"
+            self._say("no-positive-class", f"{what}; choose with --positive", note=True)
         return Problem("multiclass", tuple(classes), _places(truth, classes), systems)
 
     def _class_scores(self, output: Output, predicted: NDArray[Any] | None, classes: list[str]) -> NDArray[Any] | None:

@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable
 
 _NO_AND_YES = (
     *(("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("n", "y"), ("-", "+"), ("neg", "pos")),
-    *(("negative", "positive"), ("irrelevant", "relevant"), ("nonrelevant", "relevant"), ("non-relevant", "relevant")),
+    *(("f", "t"), ("negative", "positive"), ("irrelevant", "relevant"), ("ham", "spam")),
 )
+_NEGATIONS = ("non", *(word + mark for word in ("no", "non", "not") for mark in " -_"))
 # Programs write one decision in any of these ways. Words such as "negative" may be classes among others.
 _INTERCHANGEABLE = _NO_AND_YES[:4]
 
@@ -28,8 +29,11 @@ def lookalikes(classes: Iterable[str]) -> list[list[str]]:
 
 def no_and_yes(classes: Collection[str]) -> tuple[str, str] | None:
     """The negative and the positive class, if their names say so. One of them may be absent."""
+    if len(classes) > 2:
+        return None
     spelling = {name.lower(): name for name in classes}
-    for no, yes in _NO_AND_YES:
+    negated = [(word + name, name) for name in spelling for word in _NEGATIONS if word + name in spelling]
+    for no, yes in (*_NO_AND_YES, *negated):
         if len(spelling) == len(classes) and spelling.keys() <= {no, yes}:
             return spelling.get(no, no), spelling.get(yes, yes)
     return None

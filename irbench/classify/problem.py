@@ -40,6 +40,11 @@ class Problem:
     systems: Sequence[System]
 
     @property
+    def positive(self) -> str | None:
+        """The last of two classes, whether or not it was named."""
+        return self.classes[1] if self.task != "multilabel" and len(self.classes) == 2 else None
+
+    @property
     def scored_classes(self) -> range:
         """The places of the classes that are each set against the rest."""
         return range(self.task == "binary", len(self.classes))

@@ -1,6 +1,6 @@
 """The truth and each system's output, row for row, as their tables have them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,7 +10,7 @@ from irbench.classify.alignment import aligned, index_notices, keys_of
 from irbench.classify.cells import distinct, spelled
 from irbench.classify.outputs import Output, find_outputs
 from irbench.classify.roles import BOOKKEEPING, LABEL, PREDICTION, SCORE, SYSTEM, TRUTH, WEIGHT, Roles, by_class
-from irbench.classify.sources import load, named_sources, rows_of, system_name
+from irbench.classify.sources import joined_columns, load, named_sources, rows_of, system_name
 from irbench.classify.truth import Truth, find_truth
 from irbench.core.errors import InputError, UsageError
 from irbench.core.notice import Notice
@@ -35,6 +35,8 @@ class Reader:
         self._roles = Roles(self.options.column_names)
 
     def read(self, truth_source: Any, predictions: Any) -> tuple[Truth, list[Output]]:
+        if predictions is None and isinstance(truth_source, Mapping):
+            truth_source = joined_columns(truth_source)
         table = load(truth_source, self.options, "the truth" if predictions is not None else "system")
         if predictions is None:
             self._roles.check([table])

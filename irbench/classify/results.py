@@ -48,6 +48,10 @@ class ClassifierResults:
     def warnings(self) -> list[str]:
         return [str(notice) for notice in self.notices if notice.level == "warning"]
 
+    @property
+    def notes(self) -> list[str]:
+        return [str(notice) for notice in self.notices if notice.level == "note"]
+
     def to_json(self, curves: bool = False) -> dict[str, Any]:
         """What ``irbench classify --format json`` prints."""
         costs, method = self.settings.costs, self.settings.method
@@ -55,7 +59,7 @@ class ClassifierResults:
             "task": self.task,
             "items": len(self.problem.truth),
             "classes": list(self.classes),
-            "positive": self.classes[1] if self.task == "binary" else None,
+            "positive": self.problem.positive,
             "beta": self.settings.beta,
             "costs": costs and dict(zip(("fp", "fn"), costs, strict=True)),
             "alpha": method.alpha,
@@ -64,7 +68,7 @@ class ClassifierResults:
             "pairs": self.pairs,
             "roc_hull": self.roc_hull,
             "warnings": self.warnings,
-            "notes": [str(notice) for notice in self.notices if notice.level == "note"],
+            "notes": self.notes,
         }
 
     def __repr__(self) -> str:

@@ -77,6 +77,10 @@ def score_system(problem: Problem, system: System, settings: Settings) -> Scored
             for name in AVERAGES:
                 figures[name] |= {key: figures[key] for key in ("accuracy", "error_rate")}
         figures["per_class"] = {problem.classes[place]: own for place, own in by_class.items()}
+        if problem.positive is not None:
+            # Two classes have a binary task's keys whatever they are called.
+            last = by_class.get(1) or dict.fromkeys(by_class[0])
+            figures |= {key: value for key, value in last.items() if key not in figures}
     fewer_side = [min(curve.totals) for curve in curves.values()]
     influence = summed[0] / np.count_nonzero(fewer_side) if has_spread and max(fewer_side, default=0) > 1 else None
     notices = tuple(_notices(problem, system, by_class, figures.get("macro", figures)))

@@ -14,7 +14,7 @@ import polars as pl
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from irbench.core.errors import InputError, UsageError
+from irbench.core.errors import InputError, UsageError, examples
 from irbench.formats.archives import files_under
 from irbench.formats.intake import Input, is_file_like, single_input
 from irbench.formats.options import ReadOptions
@@ -39,6 +39,19 @@ def load(source: Any, options: ReadOptions, name: str) -> TextTable:
         error.path = name
         raise
     return _with_rows(replace(table, path=name))
+
+
+def joined_columns(columns: Mapping[Any, Any]) -> Any:
+    """A dict of lists or arrays as one table. Any other dict stays as it is."""
+    if not columns or any(
+        is_file_like(one) or np.isscalar(one) or isinstance(one, Mapping) for one in columns.values()
+    ):
+        return columns
+    series = [load(one, ReadOptions(), str(name)).frame.to_series().alias(str(name)) for name, one in columns.items()]
+    if len(set(map(len, series))) > 1:
+        lengths = examples((f"{one.name} has {len(one):,}" for one in series), 6)
+        raise InputError(f"The columns differ in length: {lengths}", "Give each a value for every item.")
+    return pl.DataFrame(series)
 
 
 def named_sources(predictions: Any, ids: Container[str]) -> dict[str, Any]:

@@ -135,7 +135,9 @@ def thresholds_table(results: "ClassifierResults") -> Table:
                 [scored.system.name, label, merit, _exact(shown.get(best["threshold"])), *map(best.get, names)]
                 for merit, best in bests.items()
             ]
-    note = "These are tuned on the same items, so they flatter. With no threshold, it is best to call nothing positive."
+    note = "These are tuned on the same items, so they flatter."
+    if any(row[3] is None for row in rows):
+        note += " Where there is no threshold, it is best to call nothing positive."
     return Table(["system", "class", "best_by", "threshold", *names], rows, "Best thresholds", [note])
 
 

@@ -84,6 +84,7 @@ def test_spellings_of_one_binary_problem(classify, contents):
         (dict(enumerate(LABELS)), {"svm": dict(enumerate(SCORES))}),
         (pd.DataFrame({"id": range(5), "label": LABELS}), pl.DataFrame({"id": range(5), "score": SCORES}).reverse()),
         (pd.DataFrame({"truth": pd.Categorical(LABELS), "svm": SCORES}), None),
+        ({"y_true": LABELS, "y_score": np.array(SCORES)}, None),
         ([{"label": label, "score": score} for label, score in zip(LABELS, SCORES, strict=True)], None),
     ],
 )
@@ -179,17 +180,34 @@ def test_a_lone_column_beside_the_ids_is_the_prediction_whatever_the_truth_calls
     assert classify("id,gold\na,1\nb,0\n", "id,gold\nb,1\na,1\n").json["systems"][0]["accuracy"] == 0.5
 
 
-def test_the_positive_class_is_never_guessed(classify):
-    table = "label,score\nspam,.9\nham,.2\nspam,.6\n"
+def test_the_class_of_a_lone_score_is_never_guessed(classify):
+    table = "label,score\ncat,.9\ndog,.2\ncat,.6\n"
     refused = classify(table)
     assert (refused.status, "--positive" in refused.err) == (1, True)
-    assert classify(table, options=("--positive", "spam")).json["systems"][0]["auc_roc"] == 1
-    assert "worse than chance" in classify(table, options=("--positive", "ham")).err
-    both = "label,prediction,score\nspam,spam,.9\nham,ham,.2\nspam,ham,.4\n"
-    printed = classify(both).json
-    assert (printed["positive"], printed["systems"][0]["macro"]["auc_roc"]) == (None, 1)
-    turned = classify(both, options=("--positive", "ham")).json
+    assert classify(table, options=("--positive", "cat")).json["systems"][0]["auc_roc"] == 1
+    assert "worse than chance" in classify(table, options=("--positive", "dog")).err
+    both = "label,prediction,score\ncat,cat,.9\ndog,dog,.2\ncat,dog,.4\n"
+    assert classify(both).json["systems"][0]["macro"]["auc_roc"] == 1
+    turned = classify(both, options=("--positive", "dog")).json
     assert (turned["systems"][0]["auc_roc"], "turned round" in turned["warnings"][0]) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("no", "yes", "task"),
+    [
+        *(("0", "1", "binary"), ("ham", "spam", "binary"), ("no cancer", "cancer", "binary")),
+        *(("nonrelevant", "Relevant", "binary"), ("cat", "dog", "multiclass"), ("1", "2", "multiclass")),
+    ],
+)
+def test_two_classes_have_the_binary_keys_whatever_their_names(classify, no, yes, task):
+    rows = (
+        f"{(no, yes)[truth]},{(no, yes)[score > 0.65]},{score}\n" for truth, score in zip(LABELS, SCORES, strict=True)
+    )
+    printed = classify("label,prediction,score\n" + "".join(rows)).json
+    expected = {"accuracy": 0.8, "precision": 1, "recall": 2 / 3, "f": 0.8, "auc_roc": 5 / 6, "auc_pr": 11 / 12}
+    assert {key: printed["systems"][0][key] for key in expected} == pytest.approx(expected)
+    assert (printed["task"], printed["positive"]) == (task, yes)
+    assert any("--positive" in note for note in printed["notes"]) == (task != "binary")
 
 
 def test_a_threshold_overrides_a_systems_own_predictions(classify):
