@@ -1,13 +1,15 @@
 """How well each numeric feature does by itself: as a ranking of each query's documents, or at telling classes apart."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from irbench.core.arrays import Floats, Ints, offsets_of
 from irbench.core.notice import Notice
 from irbench.core.progress import task
+from irbench.core.qrels import Qrels
 from irbench.core.thresholds import Thresholds
 from irbench.features.inputs import Inputs
 from irbench.features.leaks import gives_away
@@ -35,7 +37,7 @@ def merits(matrix: Matrix, inputs: Inputs, cutoff: int, sample: int | None) -> M
         return _by_class(matrix, sample)
     keys = records.keys.with_row_index("row").unique(["query", "doc"], keep="first", maintain_order=True)
     notices = []
-    for qrels in filter(None, (inputs.qrels, records.label_qrels())):
+    for qrels in filter(None, (_limited(inputs.qrels, inputs.source.queries), records.label_qrels())):
         if records.has_queries:
             pairs = keys.drop_nulls("query")
         else:
@@ -51,14 +53,20 @@ def merits(matrix: Matrix, inputs: Inputs, cutoff: int, sample: int | None) -> M
     return Merits(notices=notices)
 
 
+def _limited(qrels: Qrels | None, queries: frozenset[str] | None) -> Qrels | None:
+    """A site that is limited to a part of a split scores features on that part too."""
+    if qrels is None or queries is None:
+        return qrels
+    return replace(qrels, frame=qrels.frame.filter(pl.col("query").is_in(list(queries))))
+
+
 def _by_ranking(matrix: Matrix, judged: JudgedPairs, rows: Ints, measure: str, sample: int | None) -> Merits:
     found = Merits(measure=measure, notices=list(judged.notices()))
     places = np.flatnonzero(judged.in_judged_query)
     query = judged.pairs["query"].gather(places).rank("dense").to_numpy().astype(np.int64) - 1
     chosen = _sample(np.bincount(query), sample)
     if len(chosen) <= query.max():
-        message = f"features are ranked on a random {len(chosen):,} of {query.max() + 1:,} queries (see --sample)"
-        found.notices.append(Notice("sampled", message, "note"))
+        found.notices.append(_sampled(len(chosen), query.max() + 1, "queries"))
     places = places[np.argsort(query, stable=True)][np.isin(np.sort(query), chosen)]
     judged = judged.subset(places)
     found.baseline = judged.score([judged.run("tied", np.zeros(len(places)))], measure).mean["tied"][measure]
@@ -95,8 +103,7 @@ def _by_class(matrix: Matrix, sample: int | None) -> Merits:
     labelled = np.flatnonzero(records.labelled)
     rows = labelled[_sample(np.ones(len(labelled), dtype=np.int64), sample)]
     if len(rows) < len(labelled):
-        message = f"features are tried on a random {len(rows):,} of {len(labelled):,} records (see --sample)"
-        found.notices.append(Notice("sampled", message, "note"))
+        found.notices.append(_sampled(len(rows), len(labelled), "records"))
     labels = records.label_values[rows]
     classes = np.unique(labels)
     truth = labels[:, None] == classes[1:] if len(classes) == 2 else labels[:, None] == classes[:_MOST_CLASSES]
@@ -114,6 +121,11 @@ def _order(values: Floats) -> Floats:
     if np.isfinite(values).all():
         return values
     return np.where(np.isnan(values), -1.0, np.unique(values, return_inverse=True)[1])
+
+
+def _sampled(chosen: int, total: int, unit: str) -> Notice:
+    what = f"features are scored and checked against the label on a random {chosen:,} of {total:,} {unit}"
+    return Notice("sampled", f"{what}; --sample 0 takes all", "note")
 
 
 def _sample(sizes: Ints, limit: int | None) -> Ints:

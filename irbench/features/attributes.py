@@ -86,6 +86,9 @@ class Attributes:
 
 
 def describe(attribute: Attribute) -> str:
+    if not isinstance(attribute, str | PathLike | Mapping):
+        message = f"A {type(attribute).__name__} cannot give the classes or groups"
+        raise UsageError(message, "Give the name of a feature or a column, or a dict by id.")
     return "the mapping" if isinstance(attribute, Mapping) else str(attribute)
 
 

@@ -1,7 +1,7 @@
 """Cleaning, fitted on some rows and applied to any."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 
@@ -25,12 +25,13 @@ _WIDE = 2000
 
 
 @contextmanager
-def open_matrix(features: FeatureSet, cleaning: Cleaning, ignore: object = None) -> Iterator[Matrix]:
+def open_matrix(features: FeatureSet, cleaning: Cleaning, ignore: Sequence[object] = ()) -> Iterator[Matrix]:
     """The chosen features but ``ignore``, pooled and laid out. This depends on shapes alone and learns nothing."""
     with ExitStack() as stack:
         with scanned(features) as scan:
             chosen = choose(scan, cleaning.only, cleaning.exclude)
-            layout = Layout.of(scan, [one for one in chosen if scan.shapes[one].name != ignore], cleaning.pool)
+            names = {name for name in ignore if isinstance(name, str)}
+            layout = Layout.of(scan, [one for one in chosen if scan.shapes[one].name not in names], cleaning.pool)
             if not layout.columns:
                 raise InputError("There is no numeric feature", "Give or keep at least one.", path=features.name)
             if cleaning.per_query and scan.records.keys["query"].has_nulls():

@@ -14,6 +14,7 @@ _CHOICES = {
     "scale": ("zscore", "minmax", "query-zscore", "query-minmax"),
 }
 _STATISTICS = ("mean", "std", "min", "max")
+_SHORT_NAMES = {"deviation": "std", "minimum": "min", "maximum": "max"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +40,8 @@ class Cleaning:
             given = getattr(self, name) or ()
             values = [given] if isinstance(given, str) else list(map(str, given))
             if name == "pool":
-                values = [part.strip() for value in values for part in value.split(",")]
+                parts = (part.strip() for value in values for part in value.split(","))
+                values = [_SHORT_NAMES.get(part, part) for part in parts]
             object.__setattr__(self, name, tuple(dict.fromkeys(values)))
         for statistic in self.pool:
             if statistic not in _STATISTICS:
@@ -55,15 +57,17 @@ class Cleaning:
 
 
 CleaningLike = Cleaning | Mapping[str, Any] | None
+STEPS = tuple(field.name for field in fields(Cleaning))
 
 
 def as_cleaning(given: CleaningLike) -> Cleaning:
     if isinstance(given, Cleaning):
         return given
-    known = [field.name for field in fields(Cleaning)]
+    if not isinstance(given, Mapping | None):
+        raise UsageError(f"The cleaning cannot be {given!r}", "Write it like cleaning={'scale': 'zscore'}.")
     for name in given or {}:
-        if name not in known:
-            raise UsageError(f"There is no cleaning step named {name!r}", suggest(name, known))
+        if name not in STEPS:
+            raise UsageError(f"There is no cleaning step named {name!r}", suggest(name, STEPS))
     return Cleaning(**(given or {}))
 
 

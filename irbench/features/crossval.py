@@ -48,7 +48,7 @@ def crossval(
     stored = stored_splits(features, qrels) if split is not None else {}
     planner = Planner.of(split, stored, folds=folds, repeats=repeats, stratify=stratify, group=group, seed=seed)
     learner = Learner.of(model, parameters, seed)
-    with open_matrix(inputs.features, steps, ignore=group) as matrix:
+    with open_matrix(inputs.features, steps, ignore=[group]) as matrix:
         matrix.records.require_one_unit()
         matrix.records.require_distinct()
         trainer = Trainer(matrix, steps, learner)
@@ -56,7 +56,8 @@ def crossval(
             result = rank_out_of_fold(trainer, inputs, planner, parsed, name or learner.name)
         elif measures or inputs.given:
             message = "These records have no query, so they are classified, which takes no judgements or measures"
-            raise UsageError(message, "Leave those out, and give the predictions to `irbench classify`.")
+            remedy = "Leave those out. Accuracy and F are always given, and `irbench classify` reads the predictions."
+            raise UsageError(message, remedy)
         else:
             result = classify_out_of_fold(trainer, inputs, planner, name or learner.name)
         return replace(result, notices=(*trainer.notices, *result.notices))

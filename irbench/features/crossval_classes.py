@@ -14,6 +14,7 @@ from irbench.core.progress import track
 from irbench.features.attributes import Attributes
 from irbench.features.crossval_result import CrossValidation, FoldResult, Scores, mean_scores, overfitting
 from irbench.features.inputs import Inputs
+from irbench.features.leaks import label_leaks
 from irbench.features.plan import Planner
 from irbench.features.records import Records
 from irbench.features.trainer import Trainer
@@ -40,7 +41,7 @@ def classify_out_of_fold(trainer: Trainer, inputs: Inputs, planner: Planner, nam
     notices = list(plan.notices)
     if unlabelled := len(records) - len(rows):
         notices.append(Notice("unlabelled-records", f"{counted(unlabelled, 'record')} with no label left out", "note"))
-    trainer.look_for_label(rows, records.label_values)
+    notices += label_leaks(trainer.matrix, rows, records.label_values)
 
     folds, outputs, unseen = [], [], set()
     for fold in track(plan.folds, "Training"):

@@ -11,6 +11,7 @@ from irbench.features.attributes import Attributes
 from irbench.features.crossval_result import CrossValidation, FoldResult, mean_scores
 from irbench.features.fold_scores import ranking_overfitting, scores_on, trained_on
 from irbench.features.inputs import Inputs
+from irbench.features.leaks import label_leaks
 from irbench.features.plan import Planner
 from irbench.features.ranking import JudgedPairs, in_rank_order
 from irbench.features.trainer import Trainer
@@ -34,7 +35,7 @@ def rank_out_of_fold(
         notices.append(Notice("unjudged-queries", message, "note"))
 
     rows = records.by_query(np.flatnonzero(judged.in_judged_query))
-    trainer.look_for_label(rows, *judged.answers)
+    notices += label_leaks(trainer.matrix, rows, *judged.answers)
     # Rankers and classifiers want whole grades as integers.
     labels = judged.gain.astype(np.int64) if np.array_equal(judged.gain, judged.gain.round()) else judged.gain
     folds, predicted = [], []

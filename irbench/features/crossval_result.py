@@ -16,6 +16,7 @@ from irbench.core.qrels import Qrels
 from irbench.core.run import Run
 from irbench.core.split import Split
 from irbench.core.table import Table, Value
+from irbench.features.noticed import Noticed
 from irbench.formats.output import chosen_format, open_output
 from irbench.formats.tables import to_text
 
@@ -43,7 +44,7 @@ class FoldResult:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CrossValidation:
+class CrossValidation(Noticed):
     """What ``crossval`` and ``crossval_sweep`` return.
 
     ``training`` is the mean over folds. ``held_out`` scores all the out-of-fold output together, and is the mean over
@@ -73,10 +74,6 @@ class CrossValidation:
             raise UsageError("Classification yields no run", "Use the predictions.")
         return self.runs[0]
 
-    @property
-    def warnings(self) -> list[str]:
-        return [str(notice) for notice in self.notices if notice.level == "warning"]
-
     def write(self, path: str | PathLike[str]) -> tuple[Path, ...]:
         """Save the out-of-fold run or predictions. With repeats there is a file for each: ``oof-1.run`` and so on."""
         from irbench.formats.writing import write_run
@@ -104,7 +101,7 @@ class CrossValidation:
             "baseline": self.baseline,
             "folds": [{key: getattr(fold, key) for key in keys} for fold in self.folds],
             "warnings": self.warnings,
-            "notes": [str(notice) for notice in self.notices if notice.level == "note"],
+            "notes": self.notes,
         }
 
     def tables(self) -> Iterator[Table]:

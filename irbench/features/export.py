@@ -19,6 +19,7 @@ from irbench.features.cleaning import CleaningLike, as_cleaning
 from irbench.features.files import require_new_name
 from irbench.features.folds import find_split, folds_of, is_training_part, limited
 from irbench.features.inputs import Inputs, stored_splits
+from irbench.features.noticed import Noticed
 from irbench.features.ranking import JudgedPairs
 from irbench.features.records import Records
 from irbench.features.selection import Selection
@@ -26,7 +27,7 @@ from irbench.features.writers import writer_for
 
 
 @dataclass(frozen=True)
-class Exported:
+class Exported(Noticed):
     """What ``export_features`` wrote. ``files`` holds the export, and then any legend."""
 
     files: tuple[Path, ...]
@@ -41,13 +42,13 @@ class Exported:
             "format": self.format,
             "records": self.records,
             "columns": list(self.columns),
-            "warnings": [str(notice) for notice in self.notices if notice.level == "warning"],
-            "notes": [str(notice) for notice in self.notices if notice.level == "note"],
+            "warnings": self.warnings,
+            "notes": self.notes,
         }
 
 
 @dataclass(frozen=True, eq=False)
-class FeatureMatrix:
+class FeatureMatrix(Noticed):
     """What ``feature_matrix`` returns. ``values`` has a row per record, with each query's records together.
 
     ``labels`` and ``queries`` are None where the records have none; ``groups`` holds the size of each query.

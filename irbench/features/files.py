@@ -11,7 +11,9 @@ from irbench.formats.intake import read_text
 
 
 def require_new_name(out: str | PathLike[str] | None, *inputs: object) -> None:
-    paths = [Path(one).resolve() for one in inputs if isinstance(one, str | PathLike)]
+    """An input may be written ``NAME=PATH``, ``FILE:COLUMN`` or ``FILE:PART``."""
+    texts = [str(one) for one in inputs if isinstance(one, str | PathLike)]
+    paths = [Path(path).resolve() for text in texts for path in (text, text.partition("=")[2], text.rpartition(":")[0])]
     if out is not None and Path(out).resolve() in paths:
         raise UsageError(f"Writing {out} would replace another file of this command", "Choose another name.")
 

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from irbench.core.errors import InputError, UsageError, counted, examples, suggest
+from irbench.core.errors import InputError, IrbenchError, UsageError, counted, examples, suggest
 from irbench.core.notice import Notice
 from irbench.core.split import Split
 from irbench.evaluation.source import Source
@@ -67,6 +67,14 @@ def split_notices(split: Split, source: Source) -> list[Notice]:
     if qrels is None or split.settings.get("unit") == "document":
         return []
     return limited(folds, qrels.frame["query"].unique(maintain_order=True).to_list(), "judged queries")[1]
+
+
+def is_split_file(path: str) -> bool:
+    """Whether JSON that reads as judgements, with lists of relevant documents, looks more like a few disjoint parts."""
+    try:
+        return path.lower().endswith(".json") and len(folds_of(read_split(path))) <= 20
+    except IrbenchError:
+        return False
 
 
 def is_training_part(name: str) -> bool:

@@ -1,15 +1,20 @@
 """The first arguments of the public functions: features, and the judgements that may go with them."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from irbench.core.errors import InputError, UsageError, examples
+import numpy as np
+
+from irbench.core.errors import InputError, IrbenchError, UsageError, examples
 from irbench.core.features import FeatureSet
 from irbench.core.qrels import Qrels
 from irbench.core.rules import Rules
 from irbench.core.split import Split
 from irbench.evaluation.source import HasSource, Source
+from irbench.features.cleaning import STEPS
+from irbench.formats.options import ReadOptions
 from irbench.formats.reading import read_features, read_qrels
 
 
@@ -24,6 +29,13 @@ class Inputs:
 
     @classmethod
     def of(cls, features: Any, qrels: Any = None, rules: Mapping[str, Any] | None = None) -> "Inputs":
+        if steps := {name: value for name, value in (rules or {}).items() if name in STEPS}:
+            raise UsageError(f"Cleaning has one keyword for {examples(steps)}", f"Write cleaning={steps!r}.")
+        if hasattr(qrels, "fit"):
+            raise UsageError("A model stands where the judgements belong", "Give it as model=.")
+        if is_column(qrels):
+            remedy = "Put labels in the features' table, as with pandas.DataFrame(X).assign(label=y)."
+            raise UsageError("Labels stand where the judgements belong", remedy)
         source = context_of(features if qrels is None and is_campaign(features) else qrels)
         if qrels is not None and is_campaign(features) and not is_campaign(qrels):
             source = replace(context_of(features), load_qrels=source.load_qrels)
@@ -38,6 +50,24 @@ class Inputs:
 
 def is_campaign(value: Any) -> bool:
     return isinstance(value, Source | HasSource)
+
+
+def is_column(value: Any) -> bool:
+    """Whether this is single values in a row: a list, an array or a series."""
+    if isinstance(value, list | tuple | range):
+        return len(value) > 0 and all(map(np.isscalar, value))
+    return len(getattr(value, "shape", ())) == 1
+
+
+def holds_features(source: Any, as_qrels: ReadOptions | None = None, as_features: ReadOptions | None = None) -> bool:
+    """Whether what cannot be read as judgements can be read as labelled records."""
+    with suppress(InputError):
+        read_qrels(source, as_qrels)
+        return False
+    try:
+        return next(iter(read_features(source, as_features))).label is not None
+    except (IrbenchError, StopIteration):
+        return False
 
 
 def context_of(qrels: Any) -> Source:

@@ -122,7 +122,7 @@ class Fitted:
 def _imported(spec: str) -> Any:
     if spec == LINEAR:
         return None
-    module, _, name = spec.partition(":")
+    module, _, name = spec.partition(":") if ":" in spec else spec.rpartition(".")
     remedy = "Give linear, or MODULE:CLASS of an installed package, such as sklearn.linear_model:Ridge."
     if not module or not name:
         raise UsageError(f"There is no model named {spec!r}", remedy)

@@ -20,8 +20,6 @@ from irbench.features.profile_result import FeatureProfile, FeatureSummary, Leng
 from irbench.features.scan import Scan, scanned
 from irbench.features.value_statistics import ValueStatistics
 
-__all__ = ["FeatureProfile", "FeatureSummary", "profile_features"]
-
 _MOST_COMPARED = 1000
 _COMMONEST = 5
 
@@ -38,14 +36,14 @@ def profile_features(
     """Describe each feature of a file, a ``FeatureSet`` or a campaign, in bounded memory.
 
     Each numeric feature is scored alone by nDCG at ``cutoff`` and by AUC, against ``qrels``, the campaign's judgements
-    or else the records' labels. Those scores come from whole queries of about ``sample`` records, or with None from
-    all; everything else comes from all records. A feature is redundant if its correlation with an earlier one reaches
-    ``redundancy``. Other keywords are fields of ``Rules``.
+    or else the records' labels. Those scores come from whole queries of about ``sample`` records, or with 0 or None
+    from all; everything else comes from all records. A feature is redundant if its correlation with an earlier one
+    reaches ``redundancy``. Other keywords are fields of ``Rules``.
     """
     check_redundancy(redundancy)
-    for name, value in (("cutoff", cutoff), ("sample", 1 if sample is None else sample)):
-        if not isinstance(value, int) or value < 1:
-            raise UsageError(f"The {name} cannot be {value!r}", "Give a whole number, 1 or more.")
+    for name, value, least in (("cutoff", cutoff, 1), ("sample", sample or 0, 0)):
+        if not isinstance(value, int) or value < least:
+            raise UsageError(f"The {name} cannot be {value!r}", f"Give a whole number, {least} or more.")
     inputs = Inputs.of(features, qrels, rules)
     with scanned(inputs.features) as scan, np.errstate(over="ignore", invalid="ignore"):
         statistics = ValueStatistics.of(scan)
@@ -56,7 +54,7 @@ def profile_features(
         found = Merits()
         if compared:
             with laid_out(scan, Layout.of(scan, compared)) as matrix:
-                found = merits(matrix, inputs, cutoff, sample)
+                found = merits(matrix, inputs, cutoff, sample or None)
                 relations = _relations(matrix, statistics, compared, redundancy)
                 for column, feature in enumerate(compared):
                     summaries[feature] = replace(

@@ -7,7 +7,8 @@ from typing import Any, Literal
 from irbench.core.errors import UsageError, counted, suggest
 from irbench.core.notice import Notice
 from irbench.core.table import Table, Value
-from irbench.formats.tables import to_text
+from irbench.features.noticed import Noticed
+from irbench.formats.tables import to_html, to_text
 
 Kind = Literal["number", "text", "vector", "sparse", "frames", "mixed"]
 
@@ -74,7 +75,7 @@ class FeatureSummary:
 
 
 @dataclass(frozen=True, repr=False)
-class FeatureProfile:
+class FeatureProfile(Noticed):
     """What ``profile_features`` returns.
 
     ``measure`` is the name of the nDCG in each summary, and ``baseline`` is its value when all documents tie. Both
@@ -103,11 +104,11 @@ class FeatureProfile:
             "measure": self.measure,
             "baseline": self.baseline,
             "features": [asdict(feature) for feature in self.features],
-            "warnings": [str(notice) for notice in self.notices if notice.level == "warning"],
-            "notes": [str(notice) for notice in self.notices if notice.level == "note"],
+            "warnings": self.warnings,
+            "notes": self.notes,
         }
 
-    def table(self) -> Table:
+    def table(self, *, warnings: bool = False) -> Table:
         """A row per feature, without the columns that apply to none."""
         rows = [dict(self._cells(feature)) for feature in self.features]
         columns = [name for name in (rows[0] if rows else ()) if any(row[name] not in (None, "") for row in rows)]
@@ -115,10 +116,16 @@ class FeatureProfile:
         notes = [", ".join([*sizes, counted(self.queries, "query", "queries")] if self.queries else sizes) + "."]
         if self.baseline is not None:
             notes.append(f"With all documents tied, {self.measure} is {self.baseline:.4f}.")
+        if any(notice.code == "sampled" for notice in self.notices):
+            notes.append("The scores come from a random sample.")
+        notes += [f"Warning: {text}" for text in self.warnings if warnings]
         return Table(columns, [[row[name] for name in columns] for row in rows], self.name, notes)
 
     def __repr__(self) -> str:
-        return to_text(self.table()).rstrip("\n")
+        return to_text(self.table(warnings=True)).rstrip("\n")
+
+    def _repr_html_(self) -> str:
+        return to_html(self.table(warnings=True))
 
     def _cells(self, feature: FeatureSummary) -> Iterator[tuple[str, Value]]:
         lengths, histogram = feature.lengths, feature.histogram

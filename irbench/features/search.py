@@ -18,6 +18,7 @@ from irbench.features.attributes import LABEL, Attribute, Attributes
 from irbench.features.cleaner import Block, Cleaner, open_matrix, usable_rows
 from irbench.features.cleaning import CleaningLike, as_cleaning
 from irbench.features.inputs import Inputs
+from irbench.features.leaks import label_leaks
 
 METRICS = ("cosine", "euclidean")
 _SCORES_AT_ONCE = 8_000_000
@@ -31,6 +32,7 @@ def search_features(
     metric: str = "cosine",
     depth: int = 100,
     cleaning: CleaningLike = None,
+    classes: Attribute | None = None,
     group: Attribute | None = None,
     name: str | None = None,
     campaign: Any = None,
@@ -39,14 +41,15 @@ def search_features(
 
     By default every document is a query. The score is the cosine, or the Euclidean distance negated. A query never
     retrieves itself, nor with ``group`` any document of its own group, such as its artist, which may be a field of the
-    documents of ``campaign``. The search is exact, and holds the vectors in memory.
+    documents of ``campaign``. A feature that names the group, or the ``classes`` that will judge the run, is no part
+    of the vectors. The search is exact, and holds the vectors in memory.
     """
     if metric not in METRICS:
         raise UsageError(f"There is no metric named {metric!r}", suggest(metric, METRICS))
-    if not isinstance(depth, int) or depth < 1:
+    if not isinstance(depth, int | np.integer) or depth < 1:
         raise UsageError(f"The depth cannot be {depth!r}", "Give a whole number, 1 or more.")
     steps, inputs = as_cleaning(cleaning), Inputs.of(features, campaign)
-    with open_matrix(inputs.features, steps, ignore=group) as matrix:
+    with open_matrix(inputs.features, steps, ignore=[group, classes]) as matrix:
         records = matrix.records
         if records.has_queries:
             message = "Query by example needs a record per document, and these have queries"
@@ -56,6 +59,8 @@ def search_features(
         cleaner = Cleaner.fit(matrix, replace(steps, impute=steps.impute or "mean"), rows)
         vectors, docs = cleaner.for_model(rows), records.keys["doc"].gather(rows)
         notices = [*matrix.layout.notices, *cleaner.notices]
+        if records.labelled[rows].any():
+            notices += label_leaks(matrix, rows, records.label_values)
         if dropped := len(records) - len(rows):
             notices.append(Notice("incomplete-records", f"{counted(dropped, 'incomplete record')} dropped", "note"))
         elif not matrix.complete and steps.impute is None and steps.drop_incomplete is None:

@@ -2,9 +2,12 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from irbench.core.errors import InputError
 from irbench.core.split import Split
@@ -82,8 +85,10 @@ def _table(path: str) -> dict[str, list[str]]:
 
 
 def _parts(content: Any, name: str, path: str | None) -> Iterator[tuple[str, tuple[str, ...]]]:
-    listed = isinstance(content, list | tuple)
-    if listed and name and all(isinstance(one, str | int) and not isinstance(one, bool) for one in content):
+    if hasattr(content, "tolist") or hasattr(content, "to_list"):
+        content = np.asarray(content).tolist()
+    listed = isinstance(content, list | tuple | set | frozenset | range)
+    if listed and name and all(isinstance(one, str | Integral) and not isinstance(one, bool) for one in content):
         yield name, tuple(dict.fromkeys(map(str, content)))
     elif listed or isinstance(content, Mapping):
         for key, inner in enumerate(content, 1) if listed else content.items():

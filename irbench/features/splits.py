@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral, Real
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -18,9 +19,10 @@ from irbench.core.table import Table, Value
 from irbench.evaluation.source import Source
 from irbench.features.assignment import deal
 from irbench.features.attributes import Attribute, Attributes, describe
-from irbench.features.inputs import context_of, feature_set, is_campaign, optional_qrels
+from irbench.features.inputs import context_of, feature_set, holds_features, is_campaign, is_column, optional_qrels
 from irbench.features.records import Unit
 from irbench.features.split_files import read_split, write_split
+from irbench.formats.values import is_frame
 
 __all__ = ["read_split", "split", "write_split"]
 
@@ -47,10 +49,14 @@ def split(
     With ``folds`` the parts are ``1``, ``2``, ...; otherwise they are ``train``, ``validation`` and ``test``, and the
     last two get a fifth each unless a share is given. With ``repeats``, part names begin with the repeat: ``2.1``.
     ``stratify`` spreads each class or category evenly, and ``group`` keeps each group in one part. Either is a dict
-    by id, ``"label"``, a feature, a field of the topics or documents, or a table ``FILE[:COLUMN]``.
+    by id, ``"label"``, a feature, a field of the topics or documents, a table ``FILE[:COLUMN]``, or a list beside a
+    list of ids.
     """
     shares = part_shares(folds, repeats, validation, test)
-    listed = isinstance(qrels, list | tuple | set | frozenset | range)
+    listed = isinstance(qrels, set | frozenset) or is_column(qrels)
+    may_be_features = is_frame(qrels) or isinstance(qrels, str | PathLike)
+    if features is None and (isinstance(qrels, FeatureSet) or (may_be_features and holds_features(qrels))):
+        qrels, features = None, qrels
     source = context_of(features if qrels is None and is_campaign(features) else None if listed else qrels)
     if topics is not None:
         from irbench.formats.reading import read_topics
@@ -60,6 +66,7 @@ def split(
     records = None if features is None else feature_set(features)
     if listed:
         ids, attributes = list(dict.fromkeys(map(str, qrels))), Attributes("query", records, source)
+        stratify, group = _by_id(qrels, stratify), _by_id(qrels, group)
     else:
         ids, attributes = _population(source, records)
     return make_split(ids, attributes, shares, repeats=repeats, stratify=stratify, group=group, seed=seed, name=name)
@@ -95,6 +102,8 @@ def make_split(
 ) -> Split:
     if not name.strip():
         raise UsageError("A split needs a name", "Give one with --name.")
+    if not isinstance(seed, Integral):
+        raise UsageError(f"The seed cannot be {seed!r}", "Give a whole number.")
     ordered = natural_order(pl.Series(ids, dtype=pl.String))
     ids = ordered.to_list()
     strata = [""] * len(ids) if stratify is None else attributes.values(stratify, ids)
@@ -129,6 +138,16 @@ def split_table(made: Split) -> Table:
     ]
     unit = {"query": "queries", "document": "documents"}.get(made.settings.get("unit", ""), "ids")
     return Table(["part", unit, *(stratum["name"] for stratum in strata)], rows, f"Split {made.name}")
+
+
+def _by_id(ids: Any, attribute: Any) -> Any:
+    """Beside a list of ids, values may be a list too, as in scikit-learn."""
+    if not (is_column(ids) and is_column(attribute)):
+        return attribute
+    if len(attribute) != len(ids) or len(set(map(str, ids))) < len(ids):
+        message = f"There are {len(attribute):,} values for {counted(len(set(map(str, ids))), 'distinct id')}"
+        raise UsageError(message, "List each id once, with a value for each.")
+    return dict(zip(ids, attribute, strict=True))
 
 
 def _population(source: Source, features: FeatureSet | None) -> tuple[list[str], Attributes]:

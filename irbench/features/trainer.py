@@ -6,16 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from irbench.core.arrays import Floats, Ints
+from irbench.core.arrays import Ints
 from irbench.core.notice import Notice
 from irbench.features.cleaner import Cleaner, usable_rows
 from irbench.features.cleaning import Cleaning
-from irbench.features.leaks import gives_away, label_notices
 from irbench.features.matrix import Matrix
 from irbench.features.models import Fitted, Learner
-
-_LEAK_ROWS = 50_000
-_LEAK_COLUMNS = 2000
 
 
 @dataclass(eq=False)
@@ -41,23 +37,6 @@ class Trainer:
         self._tell(*(replace(notice, message=f"in one fold or more, {notice.message}") for notice in cleaner.notices))
         groups = np.diff(matrix.records.query_offsets(rows)) if matrix.records.has_queries else None
         return cleaner, self.learner.fit(cleaner.for_model(rows), labels[rows], groups)
-
-    def look_for_label(self, rows: Ints, *labels: Floats) -> None:
-        """Warn of a column that is any of these labels."""
-        if len(rows) > _LEAK_ROWS:
-            rows = np.sort(np.random.default_rng(0).choice(rows, _LEAK_ROWS, replace=False))
-        wanted = np.arange(self.matrix.width)
-        if len(wanted) > _LEAK_COLUMNS:
-            # Among very many sparse columns, only a well-filled one can be the label.
-            filled = np.bincount(self.matrix.sparse(rows).indices, minlength=len(wanted))
-            wanted = np.sort(np.argsort(-filled, stable=True)[:_LEAK_COLUMNS])
-        names = [
-            self.matrix.layout.columns[column]
-            for columns, block in self.matrix.columns(rows, wanted)
-            for column, values in zip(columns, block, strict=True)
-            if any(gives_away(values, each[rows]) for each in labels)
-        ]
-        self._tell(*label_notices(names))
 
     def _tell(self, *notices: Notice) -> None:
         for notice in notices:

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from irbench import connect, crossval
+from irbench import connect, crossval, split
 
 DOCS = Path(__file__).parents[2] / "docs"
 JSON = ("--format", "json")
@@ -106,6 +106,23 @@ def test_a_model_may_be_a_local_file_and_its_chatter_stays_out_of_the_results(cl
     assert result["held_out"]["nDCG@10"] == approx(mq2008.ndcg(mq2008.values[:, 0]))
 
 
+def test_other_spellings_of_an_export(cli, write, tmp_path):
+    path, out = write("a.csv", 'doc,label,v\na,1,"[1, 3]"\nb,0,[2]\n'), tmp_path / "out"
+    assert cli("features", "export", path, "--pool", "deviation,maximum", "--format", "letor", "-o", out).status == 0
+    assert out.read_text() == "1 1:1 2:3 # docid = a\n0 1:0 2:2 # docid = b\n"
+
+
+def test_other_files_in_the_place_of_judgements(cli, write):
+    letor, classes = write("a.letor", "1 qid:7 1:1\n0 qid:8 1:2\n"), write("a.csv", "doc,label\nx,1\ny,0\n")
+    for path, ids in ((letor, ["7", "8"]), (classes, ["x", "y"])):
+        parts = cli("split", path, "-k", 2, *JSON).json["parts"]
+        assert sorted(parts.values()) == [[one] for one in ids]
+        assert split(path, folds=2).part("1") == tuple(parts["1"])
+    assert "line 2" in cli("split", write("bad.qrels", "a Q0 x 1\nb Q0 y high\nc Q0 z 1\n"), "-k", 2).err
+    assert "--read" in cli("split", write("folds.json", '{"1": ["a"], "2": ["b"], "3": ["c"]}')).err
+    assert "FEATURES --qrels QRELS" in cli("crossval", letor, write("a.qrels", "7 0 1 1\n")).err
+
+
 @pytest.mark.parametrize(
     ("line", "status"),
     [
@@ -117,6 +134,8 @@ def test_a_model_may_be_a_local_file_and_its_chatter_stays_out_of_the_results(cl
         ("features search a.letor", 1),
         ("features search a.letor --save", 2),
         ("split", 2),
+        ("split --features a.letor --group b.json:artist -o b.json", 2),
+        ("crossval a.qrels x=a.run b.run -o a.run", 2),
         ("split --read a.letor -k 2", 2),
         ("crossval", 2),
         ("crossval a.letor -p alpha", 2),

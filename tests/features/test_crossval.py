@@ -17,6 +17,7 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC
 
 from irbench import FeatureRecord, InputError, SparseVector, UsageError, crossval, evaluate, split
+from irbench.features.leaks import gives_away
 from tests.features.samples import codes, documents, feature_set, synthetic
 
 
@@ -73,7 +74,7 @@ def test_gaps_are_filled_from_the_training_fold_only(small_pieces):
     made = synthetic(gaps=0.3, interleaved=True)
     made.values[made.queries == "q3"] += 100
     result = crossval(
-        made.features(), model="sklearn.linear_model:Ridge", parameters={"alpha": 50}, cleaning={"scale": "zscore"}
+        made.features(), model="sklearn.linear_model.Ridge", parameters={"alpha": 50}, cleaning={"scale": "zscore"}
     )
     assert_equals_loop(result, made, lambda: make_pipeline(SimpleImputer(), StandardScaler(), Ridge(50)))
     assert "imputed" in codes(result)
@@ -172,6 +173,27 @@ def test_a_feature_that_equals_the_label_is_named_until_it_is_excluded():
     assert "feature-equals-label" not in codes(crossval(made.features(), folds=2, cleaning={"exclude": "c"}))
 
 
+def test_one_record_in_sixty_thousand_decides_whether_a_feature_is_the_label():
+    labels = np.zeros(60_000, dtype=int)
+    labels[-20:] = 1
+    almost = np.where(np.arange(60_000) == 59_990, 0, labels)
+    assert gives_away(5.0 - 3 * labels, labels)
+    assert not gives_away(5.0 - 3 * almost, labels)
+
+
+def test_a_rare_label_is_found_among_many_better_filled_columns():
+    random = np.random.default_rng(0)
+    records = feature_set(
+        FeatureRecord(
+            f"d{row}", {"s": SparseVector(np.arange(2100 + rare), random.random(2100 + rare) + 99)}, None, rare
+        )
+        for row, rare in enumerate([0, 0, 0, 1] * 3)
+    )
+    result = crossval(records, folds=2, model=KNeighborsClassifier(1))
+    assert "the feature s[2100] equals the label" in result.warnings[0]
+    assert "columns-not-checked" in codes(result)
+
+
 class Counting:
     """Predicts how often it has been trained."""
 
@@ -234,6 +256,11 @@ class Undecided(Counting):
         ({"model": "Ridge"}, UsageError, "MODULE:CLASS"),
         ({"model": "sklearn.linear_model:Rigde"}, UsageError, "cannot be loaded"),
         ({"model": object()}, UsageError, "not a model"),
+        ({"scale": "zscore"}, UsageError, "Write cleaning={'scale': 'zscore'}"),
+        ({"cleaning": "zscore"}, UsageError, "like cleaning="),
+        ({"qrels": Ridge()}, UsageError, "as model="),
+        ({"qrels": np.ones(240)}, UsageError, "label=y"),
+        ({"group": np.ones(240)}, UsageError, "dict by id"),
         ({"parameters": {"alpa": 1}}, UsageError, "alpa"),
         ({"model": Ridge(-1)}, InputError, "Ridge failed to fit"),
         ({"model": Short}, InputError, "1 predictions for 240"),

@@ -5,7 +5,8 @@ import pytest
 from pytest import approx
 from sklearn.metrics import roc_auc_score
 
-from irbench import FeatureRecord, InputError, SparseVector, UsageError, profile_features
+from irbench import FeatureRecord, InputError, SparseVector, UsageError, profile_features, read_qrels
+from irbench.evaluation.source import Source
 from tests.features.samples import codes, feature_set, synthetic
 
 
@@ -116,9 +117,17 @@ def test_judgements_come_before_labels_and_follow_the_rules(small_pieces):
 def test_a_sample_is_of_whole_queries_and_is_declared():
     made = synthetic()
     profile = profile_features(made.features(), sample=1)
-    assert "sampled" in codes(profile)
+    assert "1 of 20 queries" in profile.notes[0]
+    assert "random sample" in repr(profile)
     assert profile["a"].ndcg in [approx(made.ndcg(made.values[:, 0], made.queries == one)) for one in set(made.queries)]
     assert profile["a"].mean == approx(made.values[:, 0].mean())
+
+
+def test_a_source_that_is_limited_to_some_queries_scores_features_on_those():
+    made = synthetic()
+    source = Source((), lambda: read_qrels(made.nested(made.grades)), queries=frozenset(("q1", "q2")))
+    expected = made.ndcg(made.values[:, 0], np.isin(made.queries, ["q1", "q2"]))
+    assert profile_features(made.features(), source)["a"].ndcg == approx(expected)
 
 
 def test_documents_are_scored_by_their_classes_or_by_judgements():

@@ -56,6 +56,15 @@ def test_a_group_is_neither_retrieved_nor_judged_nor_a_dimension():
     assert judged == [("d0", "d2", 1), ("d1", "d2", 1), ("d2", "d0", 1), ("d2", "d1", 1)]
 
 
+def test_the_classes_that_judge_a_search_are_no_part_of_its_vectors(cli, write):
+    rows = "a,0,0\nb,1,100\nc,10,0\nd,11,100\n"
+    options = ("--metric", "euclidean", "-m", "P@1", "--format", "json")
+    scored = cli("features", "search", write("a.csv", "doc,x,genre\n" + rows), "--classes", "genre", *options).json
+    assert scored["runs"][0]["mean"] == {"P@1": 0}
+    copied = write("b.csv", "doc,x,genre,label\na,0,0,0\nb,1,1,1\nc,10,0,0\nd,11,1,1\n")
+    assert "genre equals the label" in cli("features", "search", copied, *options).json["warnings"][0]
+
+
 def test_judgements_choose_the_queries(cli, write):
     features = write("a.csv", "doc,x\na,0\nb,1\nc,3\n")
     options = ("--qrels", write("a.qrels", "a 0 c 1\ngone 0 a 1\n"), "--metric", "euclidean", "-m", "RR")

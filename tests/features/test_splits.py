@@ -1,6 +1,7 @@
 import json
 from collections import Counter
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -156,3 +157,12 @@ def test_too_few_or_undescribed_ids():
         split(IDS[:2], folds=3)
     with pytest.raises(InputError, match="99 queries"):
         split(IDS, group={"q0": "a"})
+
+
+def test_arrays_serve_as_ids_classes_and_parts():
+    ids, classes = np.arange(12), np.arange(12) // 6
+    made = split(ids, folds=3, stratify=classes)
+    assert [sorted(classes[list(map(int, part))]) for part in made.parts.values()] == [[0, 0, 1, 1]] * 3
+    assert read_split([ids[:2], ids[2:3]]).parts == {"1": ("0", "1"), "2": ("2",)}
+    with pytest.raises(UsageError, match="6 values for 12"):
+        split(ids, stratify=classes[:6])

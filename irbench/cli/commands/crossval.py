@@ -1,6 +1,7 @@
 import json
 import sys
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 from urllib.parse import quote
@@ -20,7 +21,7 @@ from irbench.cli.feature_options import (
 from irbench.cli.options import MeasureOption, SeedOption, TopicsOption
 from irbench.cli.output import FormatOption, say, show, show_notices
 from irbench.cli.rule_options import RuleOptions
-from irbench.core.errors import UsageError
+from irbench.core.errors import IrbenchError, UsageError
 
 if TYPE_CHECKING:
     from irbench.features.crossval_result import CrossValidation
@@ -82,19 +83,21 @@ def command(
     from irbench.formats.writing import write_qrels
 
     paths = list(inputs or ())
+    is_pair = len(paths) == 2 and not (sweep or qrels or workspace.campaign)
     sweep = sweep or len(paths) > 1
     workspace.require_campaign("--save", save)
-    require_new_name(out, *paths, qrels, topics, split, qrels_out)
-    require_new_name(qrels_out, *paths, qrels, topics, split)
+    require_new_name(out, *paths, qrels, topics, split, stratify, group, qrels_out)
+    require_new_name(qrels_out, *paths, qrels, topics, split, stratify, group)
     if sweep and (model or parameters or cleaning.steps()):
-        raise UsageError("A sweep picks among runs, and has no model or cleaning", "To train, give one feature file.")
+        remedy = "To train, give one feature file, and any judgements with --qrels."
+        raise UsageError("A sweep picks among runs, and has no model or cleaning", remedy)
     if sweep and qrels is None and workspace.campaign is None and paths:
         qrels = paths.pop(0)
     if model is not None:
         # As with `python -m`, a model may live in a file of the current folder.
         sys.path.append(str(Path.cwd()))
     options: dict[str, Any] = {"folds": folds, "repeats": repeats, "stratify": stratify, "group": group, "seed": seed}
-    with workspace.open(qrels, topics, paths if sweep else None) as opened:
+    with _hinting(is_pair), workspace.open(qrels, topics, paths if sweep else None) as opened:
         options |= {"split": opened.split(split), "name": name, **rules.changes()}
         if sweep:
             result = crossval_sweep(opened.source, None, measures, **options)
@@ -117,6 +120,17 @@ def command(
         if save and opened.campaign is not None:
             for outcome in opened.campaign.add_runs(list(result.runs), replace=replace):
                 say(f"Stored the run {outcome.name} in {opened.campaign.name}.")
+
+
+@contextmanager
+def _hinting(is_pair: bool) -> Iterator[None]:
+    """Two files that fail as a sweep were probably meant as features and judgements."""
+    try:
+        yield
+    except IrbenchError as error:
+        if is_pair:
+            error.remedy = f"{error.remedy or ''} To train a model, write crossval FEATURES --qrels QRELS.".lstrip()
+        raise
 
 
 def _parsed(parameters: list[str]) -> dict[str, Any]:

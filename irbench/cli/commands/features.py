@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from irbench.core.qrels import Qrels
     from irbench.core.run import Run
 
+FileFormat = Literal["letor", "parquet", "numpy", "sparse"]
+
 command = typer.Typer(
     help="Profile, export and search feature records.\n\nExample: `irbench features profile train.letor`"
 )
@@ -49,7 +51,7 @@ def profile(
     with workspace.open(qrels) as opened:
         records = opened.features(features)
         found = profile_features(
-            records, opened.source, cutoff=cutoff, redundancy=redundancy, sample=sample or None, **rules.changes()
+            records, opened.source, cutoff=cutoff, redundancy=redundancy, sample=sample, **rules.changes()
         )
     show_notices(found.notices)
     show(output, lambda: [found.table()], found.to_json)
@@ -62,17 +64,16 @@ def export(
     cleaning: CleaningOptions,
     out: Annotated[str, typer.Option("-o", "--out", metavar="FILE", help="The file to write.")],
     features: FeaturesArgument = None,
-    to: Annotated[
-        Literal["letor", "parquet", "numpy", "sparse"] | None,
-        typer.Option("--to", help="The file's format. Default: by its name."),
-    ] = None,
+    to: Annotated[FileFormat | None, typer.Option("--to", help="The file's format. Default: by its name.")] = None,
     qrels: QrelsOption = None,
     split: Annotated[
         str | None,
         typer.Option("--split", metavar="SPLIT:PART", help="Write one part, with cleaning fitted on its training set."),
     ] = None,
     training: Annotated[bool, typer.Option("--training", help="Write that training set instead of the part.")] = False,
-    output: FormatOption = "table",
+    output: Annotated[
+        Literal[Format, FileFormat], typer.Option("--format", help="How to print the summary; or the same as --to.")
+    ] = "table",
 ) -> None:
     """Clean features and write them as LETOR, Parquet, numpy or scipy.sparse.
 
@@ -81,7 +82,9 @@ def export(
     from irbench.features.export import export_features
     from irbench.features.files import require_new_name
 
-    require_new_name(out, features, qrels)
+    require_new_name(out, features, qrels, split)
+    if output in ("letor", "parquet", "numpy", "sparse"):
+        to, output = to or output, "table"
     with workspace.open(qrels) as opened:
         written = export_features(
             opened.features(features),
@@ -146,8 +149,8 @@ def search(
     from irbench.formats.writing import write_qrels, write_run
 
     workspace.require_campaign("--save", save)
-    require_new_name(out, features, qrels, queries, qrels_out)
-    require_new_name(qrels_out, features, queries)
+    require_new_name(out, features, qrels, queries, classes, group, qrels_out)
+    require_new_name(qrels_out, features, queries, classes, group)
     if qrels and (classes or qrels_out):
         raise UsageError("Judgements and classes cannot both judge the run", "Give --qrels or --classes.")
     asked = None if query is None and queries is None else [*(query or ()), *(read_ids(queries) if queries else ())]
@@ -165,6 +168,7 @@ def search(
             metric=metric,
             depth=depth,
             cleaning=cleaning.steps(),
+            classes=classes,
             group=group,
             name=name,
             campaign=source,

@@ -17,7 +17,9 @@ from irbench.core.errors import UsageError
 
 def command(
     workspace: WorkspaceOptions,
-    qrels: Annotated[str | None, typer.Argument(metavar="QRELS", help="Judgements, whose queries are divided.")] = None,
+    qrels: Annotated[
+        str | None, typer.Argument(metavar="QRELS", help="Judgements, whose queries are divided; or labelled features.")
+    ] = None,
     features: Annotated[
         str | None,
         typer.Option("--features", metavar="FILE|SET", help="Divide these records' queries, or their documents."),
@@ -49,14 +51,21 @@ def command(
     Example: `irbench split qrels.txt --folds 5 --topics topics.json --stratify category -o folds.json`
     """
     from irbench.features.files import require_new_name
-    from irbench.features.folds import split_notices
+    from irbench.features.folds import is_split_file, split_notices
+    from irbench.features.inputs import holds_features
     from irbench.features.split_files import read_split, split_json, write_split
     from irbench.features.splits import split, split_table
 
-    require_new_name(out, qrels, features, topics)
+    require_new_name(out, qrels, features, topics, stratify, group, read)
     making = (features, folds, validation, test, stratify, group)
     if read is not None and (repeats != 1 or seed or any(option is not None for option in making)):
         raise UsageError("--read takes a split as it is", "Leave out the options that make one.")
+    reading = workspace.reading
+    if qrels and not (features or read or workspace.campaign):
+        if holds_features(qrels, reading.for_qrels(), reading.for_features()):
+            qrels, features = None, qrels
+        elif is_split_file(qrels):
+            say(f"warning: {qrels} is taken as judgements; if it lists the parts of a split, write --read {qrels}")
     with workspace.open(qrels, topics) as opened:
         if read is not None:
             made = read_split(read, name=name)
