@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from irbench.core.errors import UsageError, suggest
-from irbench.measures.peers import TREC_SETS
+from irbench.measures.peers import NO_PREFERENCES, TREC_SETS, is_preference
 
 RELEASES = {"9": "9.0.8", "10": "10.0"}
 
@@ -32,7 +32,6 @@ _USAGE = "irbench trec-eval [--compat 9|10] [OPTIONS] QRELS RUN"
 _SEE_HELP = f"Usage: {_USAGE}; -h lists the options."
 
 _LATER_MEASURES = ("rbp", "rbp_resid", "unj")
-_PREFERENCES = "Preference judgements and their measures are not supported"
 _PRINT_ORDER = (
     *(name for name in TREC_SETS["all_trec"].split() if name not in _LATER_MEASURES),
     *("map_avgjg", "P_avgjg", "Rprec_mult_avgjg", "yaap"),
@@ -150,7 +149,7 @@ def _count(text: str, flag: str) -> int:
 
 def _check_formats(judgements: str, results: str) -> None:
     if judgements in ("prefs", "qrels_prefs"):
-        raise UsageError(f"{_PREFERENCES} (-R {judgements})", "Use trec_eval itself for them.")
+        raise UsageError(f"{NO_PREFERENCES} (-R {judgements})", "Use trec_eval itself for them.")
     if judgements not in ("qrels", "qrels_jg"):
         raise UsageError(f"There is no format of judgements named {judgements!r}", "Give -R qrels or -R qrels_jg.")
     if results != "trec_results":
@@ -162,8 +161,8 @@ def _measures(asked: Sequence[str], release: int) -> dict[str, str]:
     chosen: dict[str, str] = {}
     for text in asked:
         name, dot, parameters = text.partition(".")
-        if name == "all_prefs" or name.startswith("prefs"):
-            raise UsageError(f"{_PREFERENCES} (-m {name})", "Use trec_eval itself for them.")
+        if is_preference(name):
+            raise UsageError(f"{NO_PREFERENCES} (-m {name})", "Use trec_eval itself for them.")
         if name not in known and name not in TREC_SETS:
             raise UsageError(f"trec_eval {RELEASES[str(release)]} has no measure {name!r}", _remedy(name, known))
         if dot and not parameters:

@@ -7,13 +7,15 @@ from irbench.core.judgements import Judgements
 from irbench.core.notice import Notice
 from irbench.core.rules import Rules
 from irbench.measures.registry import Measure
-from irbench.measures.ties import has_tie_bounds
 
 
 def measure_notices(measures: Sequence[Measure], judgements: Judgements, rules: Rules, ties: bool) -> Iterator[Notice]:
-    if ties and (unbounded := [measure for measure in measures if not has_tie_bounds(measure, rules)]):
-        why = "bounds are known only where moving a better document up can never harm"
-        yield Notice("no-tie-bounds", f"no tie bounds for {examples(unbounded, 5)}: {why}", "note")
+    if ties:
+        from irbench.measures.ties import has_tie_bounds
+
+        if unbounded := [measure for measure in measures if not has_tie_bounds(measure, rules)]:
+            message = f"no tie bounds for {examples(unbounded, 5)}; `irbench measures NAME` tells when there are any"
+            yield Notice("no-tie-bounds", message, "note")
     by_subtopic = [measure for measure in measures if measure.definition.subtopics]
     if by_subtopic and judgements.subtopics and len(judgements.subtopics.names) == len(judgements.queries):
         message = f"no query has more than one subtopic, so {examples(by_subtopic)} may be scored on the wrong qrels"

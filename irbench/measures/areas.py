@@ -26,7 +26,7 @@ def area_under_pr(
 
 @measure(
     "AUCROC",
-    aliases=("AUC_ROC",),
+    aliases=("AUC_ROC", "AUROC"),
     source="Fawcett 2006",
     monotone=True,
     undefined="it needs a relevant and a non-relevant document; --collection-size supplies the latter",

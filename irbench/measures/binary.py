@@ -43,7 +43,7 @@ def precision(run: JudgedRun, cutoff: int | None = None) -> Scores:
     return ratio(found_by(run, cutoff), cutoff or run.retrieved)
 
 
-@measure("R", aliases=("Recall", "SetR", "set_recall"), source=TEXTBOOK, monotone=True)
+@measure("R", aliases=("Recall", "Sensitivity", "TPR", "SetR", "set_recall"), source=TEXTBOOK, monotone=True)
 def recall(run: JudgedRun, cutoff: int | None = None) -> Scores:
     """Recall: relevant documents in the top k, over all relevant documents."""
     return ratio(found_by(run, cutoff), run.relevant_total)

@@ -8,16 +8,11 @@ from typing import Any
 from irbench.core.table import Table, Value
 from irbench.measures.parameters import REQUIRED, Parameter, spelled
 from irbench.measures.registry import FAMILIES, Definition
+from irbench.measures.ties import tie_support
 
 _COMMON = ("rel", "judged_only")
 _BETTER = {"higher": "higher is better", "lower": "lower is better", "neither": "neither way is better"}
 _AGGREGATES = {"mean": "mean", "sum": "sum", "geometric": "geometric mean"}
-_TIES = {
-    True: "yes",
-    False: "no",
-    "at-fixed-length": "yes, unless both depth and judged-only apply",
-    "without-negative-gains": "yes, unless a gain is negative",
-}
 _NAME_WIDTH = 22
 
 
@@ -47,7 +42,7 @@ def to_json(definitions: Sequence[Definition]) -> dict[str, Any]:
             "range": [bound if math.isfinite(bound) else None for bound in d.bounds],
             "better": d.better,
             "aggregate": d.aggregate,
-            "tie_bounds": bool(d.monotone),
+            "tie_bounds": tie_support(d) != "no",
         }
 
     return {"measures": [entry(definition) for definition in definitions]}
@@ -60,7 +55,8 @@ def family_tables(definitions: Sequence[Definition]) -> Iterator[Table]:
 
 def table(definitions: Sequence[Definition], title: str | None = None) -> Table:
     rows: list[list[Value]] = [
-        [signature(d), d.description, _range(d), bool(d.monotone), ", ".join(d.aliases), d.source] for d in definitions
+        [signature(d), d.description, _range(d), tie_support(d) != "no", ", ".join(d.aliases), d.source]
+        for d in definitions
     ]
     return Table(["measure", "definition", "range", "tie bounds", "also called", "source"], rows, title)
 
@@ -78,7 +74,7 @@ def details(definition: Definition, width: int) -> str:
         "range": f"{_range(definition)}; {_BETTER[definition.better]}",
         "over queries": _AGGREGATES[definition.aggregate],
         "undefined when": definition.undefined,
-        "tie bounds": _TIES[definition.monotone],
+        "tie bounds": tie_support(definition),
         "judgements": "by subtopic or group, in column 2" if definition.subtopics else "",
         "also called": ", ".join(definition.aliases),
         "source": definition.source,

@@ -21,7 +21,6 @@ Discount = Callable[[Floats], Floats]
 
 _ALPHA = "Clarke et al. 2008"
 _ERR = "Chapelle et al. 2009"
-_INTENT_AWARE = "Agrawal et al. 2009"
 _NRBP = "Clarke, Kolla and Vechtomova 2009"
 # The ideal ranking is built greedily, so a run can beat it.
 _NEAR_ONE = (0, np.inf)
@@ -78,13 +77,13 @@ def normalised_novelty_rbp(run: JudgedRun, alpha: Fraction = 0.5, beta: Persiste
     return _against_ideal(run, depth, alpha, lambda rank: beta ** (rank - 1))
 
 
-@diverse("P_IA", source=_INTENT_AWARE)
+@diverse("P_IA", source="ndeval")
 def intent_aware_precision(run: JudgedRun, cutoff: int | None = None) -> Scores:
     """Intent-aware precision: the mean of P@k over the subtopics."""
     return _mean(run, precision(by_subtopic(run), cutoff))
 
 
-@diverse("AP_IA", aliases=("MAP_IA",), source=_INTENT_AWARE)
+@diverse("AP_IA", aliases=("MAP_IA",), source="Agrawal et al. 2009")
 def intent_aware_average_precision(run: JudgedRun, cutoff: int | None = None) -> Scores:
     """Intent-aware average precision: the mean of AP over the subtopics."""
     return _mean(run, average_precision(by_subtopic(run), cutoff))

@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from irbench.core.arrays import Ints, ratio, segment_sum
+from irbench.core.arrays import Floats, Ints, ratio, segment_sum
 from irbench.core.judged_run import JudgedRun
 from irbench.measures.gains import GainList, gained, ideal
 from irbench.measures.parameters import Gains, Persistence
@@ -27,7 +27,7 @@ def normalised_gain(run: JudgedRun, cutoff: int | None = None, dcg: Discount = "
     return ratio(discounted_gain(run, cutoff, dcg, gains), ideal(run, gains, dcg == "exp-log2").dcg(cutoff))
 
 
-@measure("ndcg_rel", source="trec_eval", threshold=False, monotone="without-negative-gains")
+@measure("ndcg_rel", source="trec_eval", threshold=False)
 def gain_at_relevant(run: JudgedRun, gains: Gains = None) -> Scores:
     """The mean of nDCG at the rank of each document with a gain. One that is not retrieved gets the whole list's."""
     found, best = gained(run, gains), ideal(run, gains)
@@ -38,7 +38,7 @@ def gain_at_relevant(run: JudgedRun, gains: Gains = None) -> Scores:
     return ratio(np.maximum(total, 0), best.count)
 
 
-@measure("Rndcg", source="trec_eval", threshold=False, monotone="at-fixed-length")
+@measure("Rndcg", source="trec_eval", threshold=False)
 def gain_at_levels(run: JudgedRun, gains: Gains = None) -> Scores:
     """The mean of nDCG at each rank where a level of gain ends in the ideal ranking.
 
@@ -61,11 +61,15 @@ def gain_against_cost(run: JudgedRun, gains: Gains = None) -> Scores:
     S is the gain down to that rank, and C is that of the ideal ranking, with every rank counting at least 1.
     """
     found, best = gained(run, gains), ideal(run, gains)
-    cost = found.rank + best.at_rank(best.so_far(np.maximum(best.gain - 1, 0)), found.query, found.rank)
+    cost = ideal_cost(best, found.query, found.rank)
     return ratio(found.sum(found.gain / np.log2(2 + cost - found.so_far(found.gain))), best.sum(best.gain))
 
 
-@measure("Compat", source="Clarke, Vtyurina and Smucker 2021", threshold=False, monotone="at-fixed-length")
+def ideal_cost(best: GainList, query: Ints, rank: Ints) -> Floats:
+    return rank + best.at_rank(best.so_far(np.maximum(best.gain - 1, 0)), query, rank)
+
+
+@measure("Compat", source="Clarke, Vtyurina and Smucker 2021", threshold=False)
 def compatibility(run: JudgedRun, p: Persistence = 0.95, normalize: bool = True, gains: Gains = None) -> Scores:
     """Compatibility: rank-biased overlap with the nearest ideal ranking, over that ranking's overlap with itself.
 

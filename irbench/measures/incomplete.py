@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from irbench.core.arrays import Ints, positions, ratio, running_count
+from irbench.core.arrays import Floats, Ints, positions, ratio, running_count
 from irbench.core.judged_run import JudgedRun
 from irbench.measures.binary import relevant_hits
 from irbench.measures.parameters import Persistence
 from irbench.measures.registry import Scores, measure
 
-_BPREF = "Buckley and Voorhees 2004"
 _SMOOTHING = 1e-5
 
 
@@ -17,7 +16,7 @@ def _nonrelevant_above(run: JudgedRun) -> Ints:
     return run.shared("above", lambda: running_count((run.grade >= 0) & ~run.relevant, run.offsets)[run.relevant])
 
 
-@measure("Bpref", source=_BPREF, monotone=True)
+@measure("Bpref", source="Buckley and Voorhees 2004", monotone=True)
 def bpref(run: JudgedRun) -> Scores:
     """The mean over all R relevant documents of 1 − min(n, R) / min(N, R); zero for one that is not retrieved.
 
@@ -29,7 +28,7 @@ def bpref(run: JudgedRun) -> Scores:
     return ratio(hits.sum(1 - lost), run.relevant_total)
 
 
-@measure("GMBpref", aliases=("gm_bpref",), source=_BPREF, aggregate="geometric", monotone=True)
+@measure("GMBpref", aliases=("gm_bpref",), source="trec_eval", aggregate="geometric", monotone=True)
 def geometric_bpref(run: JudgedRun) -> Scores:
     """Bpref under a geometric mean. A score counts as at least 0.00001."""
     return bpref(run)
@@ -43,10 +42,16 @@ def inferred_average_precision(run: JudgedRun) -> Scores:
     that were judged.
     """
     hits = relevant_hits(run)
-    above, relevant = hits.rank - 1, hits.relevant_so_far - 1
     pooled = positions(run.offsets)[run.relevant] - 1
-    share = (relevant + _SMOOTHING) / (relevant + _nonrelevant_above(run) + 2 * _SMOOTHING)
-    return ratio(hits.sum(1 / hits.rank + above / hits.rank * ratio(pooled, above) * share), run.relevant_total)
+    precisions = inferred_precision(hits.rank, pooled, hits.relevant_so_far - 1, _nonrelevant_above(run))
+    return ratio(hits.sum(precisions), run.relevant_total)
+
+
+def inferred_precision(rank: Ints, pooled: Ints, relevant: Ints | Floats, nonrelevant: Ints) -> Floats:
+    """From the numbers of documents above that rank."""
+    share = (relevant + _SMOOTHING) / (relevant + nonrelevant + 2 * _SMOOTHING)
+    precision: Floats = 1 / rank + (rank - 1) / rank * ratio(pooled, rank - 1) * share
+    return precision
 
 
 @measure("Judged", source="ir_measures", better="neither", threshold=False)

@@ -65,9 +65,9 @@ def _gains(value: Any) -> GainMap | None:
     if not isinstance(value, Mapping):
         raise ValueError
     pairs = sorted((_number(grade), _number(gain)) for grade, gain in value.items())
-    if any(grade < 0 for grade, _ in pairs):
+    if any(grade < 0 and gain for grade, gain in pairs):
         raise ValueError
-    return GainMap(pair for pair in pairs if pair[0] != pair[1]) or None
+    return GainMap((grade, gain) for grade, gain in pairs if gain != max(grade, 0)) or None
 
 
 def _levels(value: Any) -> tuple[float, ...]:

@@ -38,6 +38,7 @@ TREC_SETS = {
     "rbp rbp_resid unj",
     "qrels_jg": "runid num_q map_avgjg P_avgjg Rprec_mult_avgjg",
 }
+NO_PREFERENCES = "Preference judgements and their measures are not supported"
 _NOT_SCORES = ("runid", "relstring")
 # Alone, these name the whole list, in our notation and in ranx's.
 _WHOLE_LIST = ("P", "recall")
@@ -89,6 +90,10 @@ def is_peer_name(name: str) -> bool:
     return name in TREC_SETS or name.casefold() in _RENAMED or bool(_TREC_NAME.fullmatch(name))
 
 
+def is_preference(name: str) -> bool:
+    return name in ("all_prefs", "prefs") or name.startswith("prefs_")
+
+
 def trec_eval_calls(text: str) -> list[Call] | None:
     """The measures behind ``P.5,10``, ``ndcg_cut_10`` or ``all_trec``; None if the text is not of that kind."""
     if text in TREC_SETS:
@@ -96,6 +101,8 @@ def trec_eval_calls(text: str) -> list[Call] | None:
         return [call for name in names for call in _trec_calls(name, "")]
     if text in _NOT_SCORES:
         raise UsageError(f"{text} is text, not a score", f"`irbench trec-eval -q -m {text}` prints it.")
+    if is_preference(text):
+        raise UsageError(f"{NO_PREFERENCES} ({text})", "Use trec_eval itself for them.")
     match = _TREC_NAME.fullmatch(text)
     if not match or text in _WHOLE_LIST or _RANX_RBP.fullmatch(text):
         return None
@@ -117,6 +124,9 @@ def ranx_call(text: str, parse: Callable[[str], Call]) -> Call:
     """``parse``, with ranx's ``rbp.80`` and its suffix for the threshold, as in ``map@10-l2``."""
     level = _RANX_LEVEL.fullmatch(text)
     text = level[1] if level else text
+    if ambiguous := re.fullmatch(r"rbp@(\d+)", text):
+        remedy = f"Write RBP@{ambiguous[1]} for a cut-off, or RBP(p=0.{ambiguous[1]}) for the persistence."
+        raise UsageError(f"{text} means a persistence in ranx, and a cut-off elsewhere", remedy)
     rbp = _RANX_RBP.fullmatch(text)
     name, arguments = ("RBP", {"p": float(f"0.{rbp[1]}")}) if rbp else parse(text)
     if not level:

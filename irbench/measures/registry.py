@@ -20,7 +20,6 @@ Scores = Floats
 Function = TypeVar("Function", bound=Callable[..., Any])
 Aggregate = Literal["mean", "sum", "geometric"]
 Better = Literal["higher", "lower", "neither"]
-Monotone = bool | Literal["at-fixed-length", "without-negative-gains"]
 
 ENTRY_POINTS = "irbench.measures"
 GEOMETRIC_FLOOR = 1e-5
@@ -51,7 +50,7 @@ class Definition:
     better: Better
     bounds: tuple[float, float]
     threshold: bool
-    monotone: Monotone
+    monotone: bool
     subtopics: bool
     undefined: str
 
@@ -101,12 +100,15 @@ class Measure:
     def higher_is_better(self) -> bool:
         return self.definition.better != "lower"
 
+    def view(self, run: JudgedRun) -> JudgedRun:
+        """The run under this measure's own ``judged_only`` and ``rel``."""
+        run = run.condensed() if self.arguments.get("judged_only") else run
+        return run.with_threshold(self.arguments.get("rel", run.rules.rel))
+
     def score(self, run: JudgedRun) -> Scores:
         """A score per query, NaN where undefined, for a run that is already ``under_rules()``."""
-        arguments = dict(self.arguments)
-        if arguments.pop("judged_only", False):
-            run = run.condensed()
-        run = run.with_threshold(arguments.pop("rel", run.rules.rel))
+        run = self.view(run)
+        arguments = {key: value for key, value in self.arguments.items() if key not in ("rel", "judged_only")}
         if self.definition.family:
             scores = np.asarray(self.definition.function(run, **arguments), dtype=np.float64)
         else:
@@ -166,7 +168,7 @@ def measure(
     better: Better = "higher",
     bounds: tuple[float, float] = (0, 1),
     threshold: bool = True,
-    monotone: Monotone = False,
+    monotone: bool = False,
     subtopics: bool = False,
     undefined: str = "",
 ) -> Callable[[Function], Function]:

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import numpy as np
 
-from irbench.core.arrays import Floats, ratio, running_count
+from irbench.core.arrays import Bools, Floats, ratio, running_count
 from irbench.core.errors import UsageError
 from irbench.core.judged_run import JudgedRun
 from irbench.measures.binary import relevant_hits
@@ -109,11 +109,15 @@ def bejeweled_player(
 ) -> Scores:
     """The static Bejeweled player model: gain per document read, for a user who stops at a gain of T or at rank k."""
     found = _scaled(run, cutoff, min_rel, max_rel, gains)
-    # Ten gains of a tenth must reach one.
-    enough = found.so_far(found.gain) >= T * (1 - 1e-12)
+    enough = reaches(found.so_far(found.gain), T)
     stop = np.full(len(run), cutoff)
     np.minimum.at(stop, found.query[enough], found.rank[enough])
     return ratio(found.sum(found.gain * (found.rank <= stop[found.query])), stop)
+
+
+def reaches(gain: Floats, target: float) -> Bools:
+    # Ten gains of a tenth must reach one.
+    return gain >= target * (1 - 1e-12)
 
 
 @nerr("NERR8")
@@ -167,13 +171,17 @@ def _inverse_squares(cutoff: int, target: float) -> Floats:
 
 
 def _scaled(run: JudgedRun, cutoff: int, min_rel: float, max_rel: float | None, gains: Gains) -> GainList:
-    """The top k with gains from 0 at ``min_rel`` to 1 at ``max_rel``, by default the highest of all the judgements."""
+    top = run.top(cutoff)
+    return gain_list(top, scaled_gain(top, min_rel, max_rel, gains))
+
+
+def scaled_gain(run: JudgedRun, min_rel: float, max_rel: float | None, gains: Gains) -> Floats:
+    """A gain per hit, from 0 at ``min_rel`` to 1 at ``max_rel``, by default the highest of all the judgements."""
     if min_rel < 0 or (max_rel is not None and max_rel <= min_rel):
         raise UsageError("min_rel must be 0 or more, and below max_rel", "Give the two ends of the scale of grades.")
     if max_rel is None:
         max_rel = ideal(run, gains).gain.max(initial=min_rel)
-    top = run.top(cutoff)
-    return gain_list(top, ratio(np.clip(gain_of(top.grade, gains), min_rel, max_rel) - min_rel, max_rel - min_rel))
+    return ratio(np.clip(gain_of(run.grade, gains), min_rel, max_rel) - min_rel, max_rel - min_rel)
 
 
 def _static(found: GainList, read: Floats) -> Scores:

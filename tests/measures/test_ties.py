@@ -8,13 +8,16 @@ import pytest
 
 import irbench
 from irbench.measures.notation import parse_measures
-from irbench.measures.ties import has_tie_bounds, tie_bounds
+from irbench.measures.ties import has_tie_bounds, tie_bounds, tie_support
 from tests.measures.samples import BUILT_IN, judged_run, spellings, words
 
 MEASURES = parse_measures(
-    [name for definition in BUILT_IN if definition.monotone for name in spellings(definition, 3)]
+    [name for definition in BUILT_IN if tie_support(definition) != "no" for name in spellings(definition, 3)]
     + words("AP(rel=2) P(rel=0)@2 P(judged_only=True) Bpref(rel=2) nDCG(gains={1:5,3:0.5})@4 DCG(gains={0:-1,2:0})")
     + words("nDCG(judged_only=True)@2 NERR8(min_rel=1)@4 AUCPR(interp='davis-goadrich')@4 Rprec(multiple=0.5)")
+    + words("infAP(rel=2) infAP(rel=-1) infAP(judged_only=True) G(gains={0:0.5,1:9,2:10,3:0}) G(judged_only=True)")
+    + words("BPM(T=1.2)@6 BPM(T=2,min_rel=1)@5 BPM(gains={1:9,2:10,3:2})@9 BPM(T=9)@4 INST(T=0.5) INST(T=3)@5")
+    + words("Utility(tp=-1,fn=2)@3 Utility(tn=0.5)@2 Accuracy(rel=2)@2 NPV(judged_only=True)@4 Fallout@1")
 )
 
 
@@ -53,17 +56,18 @@ def test_bounds_are_the_extremes_over_all_orders(rules):
     starts = np.cumsum([0, *sizes[:-1]])
     assert len(sizes) == 60
     bounds = tie_bounds(full, MEASURES)
-    assert len(bounds) >= len(MEASURES) - 2
+    assert len(bounds) >= len(MEASURES) - 6
     for measure in MEASURES:
         if has_tie_bounds(measure, full.rules):
             values = measure.score(full.under_rules())
-            extremes = [np.repeat(extreme.reduceat(values, starts), sizes) for extreme in (np.minimum, np.maximum)]
+            extremes = [np.repeat(extreme.reduceat(values, starts), sizes) for extreme in (np.fmin, np.fmax)]
+            extremes = np.where(np.isnan(values), np.nan, extremes)
             np.testing.assert_allclose(bounds[measure.name], extremes, atol=1e-12, err_msg=measure.name)
 
 
 def test_by_hand():
     qrels, run = {"1": {"a": 1, "b": 0}}, {"1": {"x": 9, "a": 1, "b": 1, "c": 1}}
-    result = irbench.evaluate(qrels, run, ["RR", "P@2", "infAP"], ties=True).to_json()["runs"][0]
+    result = irbench.evaluate(qrels, run, ["RR", "P@2", "OddsRatio"], ties=True).to_json()["runs"][0]
     assert result["ties"]["mean"] == {"RR": [1 / 4, 1 / 2], "P@2": [0, 1 / 2]}
 
 
@@ -80,8 +84,20 @@ def test_an_order_by_rank_or_file_has_no_ties():
         ("infAP", {"a": 1, "b": 1, "s": -1}, "axybs", "axysb"),
     ],
 )
-def test_a_measure_that_a_better_order_can_lower_gets_no_bounds(name, grades, better, worse):
+def test_the_best_order_need_not_have_the_best_document_first(name, grades, better, worse):
     runs = [judged_run({"1": grades}, {"1": {doc: -n for n, doc in enumerate(docs)}}) for docs in (better, worse)]
     (measure,) = parse_measures(name)
     assert measure.score(runs[0]) < measure.score(runs[1])
-    assert not tie_bounds(runs[0], [measure])
+    tied = judged_run({"1": grades}, {"1": {doc: -min(n, len(worse) - 2) for n, doc in enumerate(worse)}})
+    assert tie_bounds(tied, [measure])[measure.name] == (measure.score(runs[0]), measure.score(runs[1]))
+
+
+def test_ties_of_too_many_grades_are_refused_and_not_guessed():
+    docs = {f"d{n}": n + 1 for n in range(40)}
+    with pytest.raises(irbench.UsageError, match="Query 1 has too many tied documents"):
+        irbench.evaluate({"1": docs}, {"1": dict.fromkeys(docs, 1)}, "G", ties=True)
+
+
+def test_a_note_names_the_measures_without_bounds():
+    results = irbench.evaluate({"1": {"a": 1}}, {"1": {"a": 1}}, "INST INST(T=0.25) G(gains={0:-1})", ties=True)
+    assert results.notes[0].startswith("no tie bounds for INST(T=0.25), G(gains={0:-1});")
