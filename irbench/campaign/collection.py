@@ -30,7 +30,7 @@ _JUDGEMENT_OVERHEAD = 20
 _TRIALS = 50
 
 
-def describe_collection(source: Source, results: Results) -> dict[str, Any]:
+def describe_collection(source: Source, results: Results, method: Method | None = None) -> dict[str, Any]:
     """The sections ``judgements``, ``pool``, ``agreement`` and ``reusability``, and ``notes``.
 
     The last two have the JSON of their commands, or are None where there is nothing to compare; ``notes`` says why.
@@ -49,7 +49,7 @@ def describe_collection(source: Source, results: Results) -> dict[str, Any]:
     return {
         "judgements": _judgements(rescorer, results),
         "pool": _pool(source, rescorer, results, depth),
-        "agreement": _agreement(source, results, notes),
+        "agreement": _agreement(source, results, method or Method(), notes),
         "reusability": _reusability(source, results, rescorer, depth, notes),
         "notes": [f"{note[0].upper()}{note[1:].rstrip('.')}." for note in notes],
     }
@@ -102,13 +102,13 @@ def _pool(source: Source, rescorer: Rescorer, results: Results, depth: int) -> d
     }
 
 
-def _agreement(source: Source, results: Results, notes: list[str]) -> dict[str, Any] | None:
+def _agreement(source: Source, results: Results, method: Method, notes: list[str]) -> dict[str, Any] | None:
     """Assessors are compared on their grades, and the sets that can score runs on their leaderboards."""
     sets = _anonymous(sources_by_set(source))
     overlapping = with_overlap(sets)
     if len(sets) == 1 and not overlapping:
         return None
-    rules, method = vars(results.rules), Method()
+    rules = vars(results.rules)
     # A set in which assessors overlap is the raw material of another, and no rival to it.
     rivals = {name: one for place, (name, one) in enumerate(sets.items()) if not place or name not in overlapping}
     try:

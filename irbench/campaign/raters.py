@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from irbench.campaign.sheet_reading import file_stem, read_judgement_file, read_sheets
+from irbench.campaign.sheet_reading import file_stem, lost_subtopics, read_judgement_file, read_sheets
 from irbench.campaign.submissions import natural_key
 from irbench.core.errors import InputError, UsageError, counted
 from irbench.core.judgements import Judgements
@@ -60,6 +60,7 @@ def grades_by_rater(sets: Mapping[str, Qrels], key: Sequence[str]) -> tuple[pl.D
             rater = f"{name}/{assessor}" if assessor and assessor != name and uses[assessor] > 1 else assessor or name
             frames.append(rows.select(*key, "grade").unique(key).with_columns(rater=pl.lit(rater, pl.String)))
         notices += qrels.notices
+        notices += () if "subtopic" in key else lost_subtopics(qrels, "--subtopics keeps them apart")
     if shared := [name for name, count in uses.items() if count > 1]:
         message = f"{counted(len(shared), 'name')} such as {shared[0]} found in several sets, and counted once for each"
         notices.append(Notice("assessor-in-several-sets", message, "note"))

@@ -23,6 +23,7 @@ _KEY = ("query", "doc", "assessor")
 _SCHEMA = {"query": pl.String, "doc": pl.String, "grade": pl.Float64, "assessor": pl.String, "line": pl.Int64}
 _EXTENSIONS = re.compile(r"(\.(csv|tsv|txt|jsonl?|xlsx|parquet|qrels?|gz|bz2|xz|zst))+$", re.IGNORECASE)
 _MOST_NAMED = 50
+_KEEP_SUBTOPICS = "`irbench import --qrels FILE --judgements SET` keeps them"
 
 
 def read_sheets(
@@ -38,7 +39,7 @@ def read_sheets(
     ``grades`` lists the grades that are allowed.
     """
     files = [read_judgement_file(path, options) for path in _paths(sheets)]
-    notices = [notice for qrels in files for notice in qrels.notices]
+    notices = [notice for qrels in files for notice in (*qrels.notices, *lost_subtopics(qrels, _KEEP_SUBTOPICS))]
     rows = pl.concat(_with_assessor(qrels, assessor) for qrels in files)
     if rows.is_empty():
         where = examples(qrels.path for qrels in files)
@@ -52,13 +53,21 @@ def read_sheets(
 def added_to(earlier: Qrels, new: Qrels) -> Qrels:
     """Both sets' judgements; where an assessor graded a document in both, the new grade."""
     old, rows = (_with_assessor(qrels, None).drop("line", "path") for qrels in (earlier, new))
-    notices = list(new.notices)
+    notices = [*new.notices, *lost_subtopics(earlier, "add to another --set to keep them")]
     regraded = old.join(rows, on=_KEY, maintain_order="left").filter(pl.col("grade") != pl.col("grade_right"))
     if regraded.height:
         first = "{assessor}'s for document {doc} of query {query}".format_map(regraded.row(0, named=True))
         notices.append(Notice("regraded", f"{counted(regraded.height, 'earlier grade')} changed, such as {first}"))
     both = pl.concat([old.join(rows, on=_KEY, how="anti"), rows])
     return Qrels(both.sort(*_KEY, "grade"), new.name, notices=tuple(notices))
+
+
+def lost_subtopics(qrels: Qrels, remedy: str) -> Iterator[Notice]:
+    """A warning if taking these judgements by query and document alone makes one of several subtopics'."""
+    rows = qrels.frame.select(pl.selectors.by_name(*_KEY, "subtopic", require_all=False))
+    if "subtopic" in rows.columns and rows.n_unique() > rows.drop("subtopic").n_unique():
+        message = f"{qrels.path or qrels.name} judges some documents under several subtopics, which are dropped"
+        yield Notice("subtopics-dropped", f"{message}; {remedy}")
 
 
 def read_judgement_file(source: str | os.PathLike[str], options: ReadOptions | None = None) -> Qrels:

@@ -38,6 +38,14 @@ def test_a_repeated_line_is_one_vote_and_subtopics_merge_apart(write):
     assert merge_judgements(files, "mean", subtopics=True).frame.rows() == [("q", "a", 0.5, "1"), ("q", "a", 1, "2")]
 
 
+def test_subtopics_are_never_dropped_in_silence(cli, write, tmp_path):
+    diverse, rounds = write("diverse.qrels", "q 1 a 1\nq 2 a 1\n"), write("rounds.qrels", "q 1 a 1\nq 2 b 1\n")
+    for command in ("import", "merge"):
+        assert "several subtopics" in cli("judgements", command, diverse, "--out", tmp_path / "out.csv").err
+        assert "warning" not in cli("judgements", command, rounds, "--out", tmp_path / "out.csv").err
+    assert "warning" not in cli("judgements", "merge", diverse, "--subtopics").err
+
+
 def test_on_files(cli, write, tmp_path):
     folder = write("in/first.qrels", "q 0 007 2\nq 0 b 0\n").parent
     write("in/second.qrels", "q 0 007 1\n")

@@ -3,16 +3,17 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from irbench.cli.options import CampaignOption, DbOption, MeasureOption, SeedOption
+from irbench.cli.options import CampaignOption, DbOption, MeasureOption
 from irbench.cli.output import FormatOption, show, show_notices
 from irbench.cli.read_options import ReadingOptions
 from irbench.cli.rule_options import RuleOptions
-from irbench.stats.method import CORRECTIONS, TESTS
+from irbench.cli.significance_options import SignificanceOptions
 
 
 def command(
     reading: ReadingOptions,
     rules: RuleOptions,
+    significance: SignificanceOptions,
     sets: Annotated[
         list[str] | None,
         typer.Argument(
@@ -29,13 +30,6 @@ def command(
     ] = None,
     measures: MeasureOption = None,
     disputes: Annotated[int, typer.Option("--disputes", metavar="N", help="How many disputed documents to list.")] = 10,
-    test: Annotated[str, typer.Option("--test", metavar="NAME", help=f"One of {', '.join(TESTS)}.")] = "t",
-    correction: Annotated[
-        str, typer.Option("--correction", metavar="NAME", help=f"One of {', '.join(CORRECTIONS)}.")
-    ] = "holm",
-    alpha: Annotated[float, typer.Option("--alpha", help="The significance level.")] = 0.05,
-    resamples: Annotated[int, typer.Option("--resamples", help="Draws for the randomised tests.")] = 10_000,
-    seed: SeedOption = 0,
     table: Annotated[
         Literal["pairs", "overall", "confusion", "disputes", "leaderboards", "ranks", "flips"] | None,
         typer.Option("--table", help="Print only this table, in full."),
@@ -51,6 +45,7 @@ def command(
     from irbench.campaign.raters import read_sets
     from irbench.formats.reading import read_runs
 
+    method = significance.keywords()
     with ExitStack() as stack:
         inputs: dict[str, Any]
         if campaign is None:
@@ -60,8 +55,7 @@ def command(
             from irbench.store.store import connect
 
             inputs = {"judgements": stack.enter_context(connect(db)).campaign(campaign), "runs": runs, "sets": sets}
-        method: dict[str, Any] = {"test": test, "correction": correction, "alpha": alpha, "resamples": resamples}
-        result = agreement(**inputs, measures=measures, disputes=disputes, seed=seed, **method, **rules.changes())
+        result = agreement(**inputs, measures=measures, disputes=disputes, **method, **rules.changes())
     show_notices(result.notices)
     show(
         output,
