@@ -1,7 +1,7 @@
 """What a site may tell: all, or nothing of single queries (blind), or nothing of other teams."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,6 +11,7 @@ from irbench.core.errors import UsageError, suggest
 from irbench.core.notice import Notice
 from irbench.core.run import Run
 from irbench.evaluation.results import ScoredRun
+from irbench.evaluation.source import Source
 from irbench.stats.comparison import Comparison
 
 # A message may quote documents, queries or runs. Where it must not, its code stands for it, in these words.
@@ -24,19 +25,24 @@ _WITHOUT_DETAILS = {
     "trained-on-queries": "scored on queries that it was trained on",
     "undefined-scores": "some scores are undefined, and left out of the mean",
     "fewer-queries": "some pairs are compared only on the queries that both runs were scored on",
+    "mixed-tags": "the run's lines have different tags",
 }
+# These speak only of the test, and a reader needs them whole.
+_HARMLESS = ("too-few-resamples", "too-few-queries", "top-group-untested", "infinite-scores")
+# Ids such as 7, 1.2 or "Paris" cannot be told from ordinary text.
+_UNMISTAKABLE_ID = re.compile(r"(?=.*\d)(.*[^\W\d_]|.{6})")
 
 
 @dataclass(frozen=True, eq=False)
 class Disclosure:
-    runs: Sequence[Run]
+    source: Source
     blind: bool = False
     team: str | None = None
 
     def __post_init__(self) -> None:
         if self.team is None:
             return
-        teams = dict.fromkeys(filter(None, map(team_of, self.runs)))
+        teams = dict.fromkeys(filter(None, map(team_of, self.source.runs)))
         if not teams:
             raise UsageError("--team needs teams, and no run has one", HOW_TO_NAME_TEAMS)
         if self.team not in teams:
@@ -48,6 +54,19 @@ class Disclosure:
 
     def shows(self, run: Run) -> bool:
         return self.team is None or team_of(run) == self.team
+
+    def heading(self, key: str, given: object) -> tuple[str, list[Notice]]:
+        """The title or the description, and a warning if it tells what this site withholds.
+
+        The campaign's own was written for the full site, and is then left out. One given for this site stands.
+        """
+        text = str((self.source.metadata.get(key) or "") if given is None else given)
+        if (secret := self._secret_in(text)) is None:
+            return text, []
+        what = f"names {secret}, which this site otherwise withholds"
+        if given is not None:
+            return text, [Notice("revealing-heading", f"the {key} {what}; it is published as given")]
+        return "", [Notice("revealing-heading", f"the campaign's {key} {what}; it is left out (see --{key})")]
 
     def comparison(self, full: Comparison) -> Comparison:
         """The comparison with only the runs, metadata and notices that may be shown. Ranks stay those among all."""
@@ -67,15 +86,17 @@ class Disclosure:
         )
 
     def notices(self, notices: Iterable[Notice]) -> tuple[Notice, ...]:
-        shown = {run.name for run in self.runs if self.shows(run)}
+        shown = {run.name for run in self.source.runs if self.shows(run)}
         kept = (notice for notice in notices if notice.run is None or notice.run in shown)
         return tuple(dict.fromkeys(notice if self._may_quote(notice) else _without_details(notice) for notice in kept))
 
     def _may_quote(self, notice: Notice) -> bool:
+        if notice.code in _HARMLESS:
+            return True
         if self.blind:
             return False
         # A notice of the whole campaign may name any file or team, even one whose runs are not here.
-        return self.team is None or (notice.run is not None and not self._names_others(notice.message))
+        return self.team is None or (notice.run is not None and not self._secret_in(notice.message))
 
     def _run(self, scored: ScoredRun) -> ScoredRun:
         metadata = {key: value for key, value in scored.run.metadata.items() if self._may_show(key, value)}
@@ -85,14 +106,24 @@ class Disclosure:
         # Lists and tables are where metadata holds values by query or by fold.
         if self.blind and not isinstance(value, str | int | float):
             return False
-        return key == "team" or not any(map(self._names_others, _texts({key: value})))
+        return key == "team" or not any(map(self._secret_in, _texts({key: value})))
 
-    def _names_others(self, text: str) -> bool:
-        return self._others is not None and bool(self._others.search(text))
+    def _secret_in(self, text: str) -> str | None:
+        """Another team or run on a team's site; a judged query or document on a blind one."""
+        if self._others and (match := self._others.search(text)):
+            return match[0]
+        words = (word.strip(".:!?") for word in re.split(r"""[\s,;=()\[\]{}"'“”‘’]+""", text) if self.blind)
+        return next((word for word in words if _UNMISTAKABLE_ID.match(word) and word in self._ids), None)
+
+    @cached_property
+    def _ids(self) -> frozenset[str]:
+        frame = self.source.qrels.frame
+        return frozenset([*frame["query"].unique(), *frame["doc"].unique()])
 
     @cached_property
     def _others(self) -> re.Pattern[str] | None:
-        names = {name for run in self.runs if not self.shows(run) for name in (run.name, team_of(run)) if name}
+        hidden = [run for run in self.source.runs if not self.shows(run)]
+        names = {name for run in hidden for name in (run.name, team_of(run)) if name}
         choices = "|".join(map(re.escape, sorted(names)))
         return re.compile(rf"(?<![^\W_])({choices})(?![^\W_])", re.IGNORECASE) if names else None
 

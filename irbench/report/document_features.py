@@ -1,35 +1,68 @@
 """The features of the documents that queries' pages show."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections import deque
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from irbench.core.errors import counted
-from irbench.core.features import FeatureSet, FeatureValue, SparseVector
+from irbench.core.features import FeatureRecord, FeatureSet, FeatureValue, SparseVector
 from irbench.core.progress import track
 from irbench.report.figures import shortened
+from irbench.report.model import Site
+from irbench.report.top_documents import TopDocuments
 
 _MOST_FEATURES, _MOST_VALUES = 150, 12
 
+Key = tuple[str | None, str]
+
 
 class ShownFeatures:
-    """The records of a set that belong to the ``wanted`` pairs of query and document, or to their documents alone."""
+    """The records of a set that belong to the ``wanted`` pairs of query and document, or to their documents alone.
 
-    def __init__(self, features: FeatureSet, wanted: Collection[tuple[str | None, str]]) -> None:
+    ``passing`` is the same set. Whoever reads it through, as a profile does, saves this class a reading of its own.
+    """
+
+    def __init__(self, features: FeatureSet, wanted: Collection[Key]) -> None:
+        self._features, self._wanted = features, wanted
+        self._records: dict[Key, str] | None = None
         self.name = features.name
-        # Held as JSON text, which takes a tenth of the memory of lists.
-        self._records = {
-            (record.query, record.doc): json.dumps(_rows(record.values.items(), len(record.values)))
-            for record in track(features, f"Reading the features of {features.name}", features.count)
-            if (record.query, record.doc) in wanted
-        }
+        self.passing = replace(features, load=self._noted)
 
     def of(self, query: str, doc: str) -> list[list[str]]:
         """Pairs of a feature's name and its value in words."""
-        return [row for key in ((query, doc), (None, doc)) for row in json.loads(self._records.get(key, "[]"))]
+        if self._records is None:
+            deque(track(self.passing, f"Reading the features of {self.name}", self.passing.count), maxlen=0)
+        records = self._records or {}
+        return [row for key in ((query, doc), (None, doc)) if key in records for row in json.loads(records[key])]
+
+    def _noted(self) -> Iterator[FeatureRecord]:
+        records = {}
+        for record in self._features:
+            if (key := (record.query, record.doc)) in self._wanted:
+                # Held as JSON text, which takes a tenth of the memory of lists.
+                records[key] = json.dumps(_rows(record.values.items(), len(record.values)))
+            yield record
+        self._records = records
+
+
+def shown_features(site: Site, top: TopDocuments) -> dict[FeatureSet, ShownFeatures]:
+    """A campaign's set is shown for every run's top documents, and a run's own for that run's."""
+    ids = site.results.queries
+
+    def keys(documents: pl.DataFrame) -> set[Key]:
+        return {(query, doc) for row, doc in documents.select("row", "doc").iter_rows() for query in (ids[row], None)}
+
+    wanted = dict.fromkeys(site.shared_features, keys(top.documents)) if site.shared_features else {}
+    for place, entry in enumerate(site.entries):
+        if own := entry.scored.run.features:
+            wanted[own] = wanted.get(own, set()) | keys(top.documents[top.ranked.filter(run=place)["line"]])
+    return {features: ShownFeatures(features, its_keys) for features, its_keys in wanted.items()}
 
 
 def feature_text(value: FeatureValue) -> str:

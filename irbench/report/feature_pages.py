@@ -1,5 +1,6 @@
 """A page for the profile of each set of features."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from irbench.core.errors import InputError
@@ -8,6 +9,7 @@ from irbench.core.notice import Notice
 from irbench.features.profile import profile_features
 from irbench.features.profile_result import Histogram
 from irbench.formats.tables import to_json
+from irbench.report.document_features import ShownFeatures
 from irbench.report.filenames import file_stems
 from irbench.report.model import Site
 from irbench.report.rendering import SiteWriter, number
@@ -35,13 +37,15 @@ def feature_pages(site: Site) -> list[FeaturePage]:
     ]
 
 
-def write_feature_pages(site: Site, writer: SiteWriter, pages: list[FeaturePage]) -> list[Notice]:
+def write_feature_pages(
+    site: Site, writer: SiteWriter, pages: list[FeaturePage], shown: Mapping[FeatureSet, ShownFeatures]
+) -> list[Notice]:
     """Gives the warnings of the profiles. A set that cannot be profiled says why on its page."""
     source = replace(site.source, queries=frozenset(site.results.queries), rules=site.results.rules)
     warnings = []
     for page in pages:
         try:
-            profile = profile_features(page.features, source)
+            profile = profile_features(shown[page.features].passing, source)
             notices = profile.notices
             writer.file(page.download, to_json(profile.to_json()))
         except InputError as error:

@@ -34,7 +34,7 @@ def inspect_run(scored: ScoredRun, depth: int) -> Inspection:
 
     def fingerprinted() -> Iterator[pl.DataFrame]:
         fingerprints.append(Fingerprint(RUN_COLUMNS))  # Reading starts again if the queries are interleaved.
-        for rows in run.blocks():
+        for rows in check.run.blocks():
             fingerprints[-1].add(rows)
             yield rows
 
@@ -46,12 +46,15 @@ def inspect_run(scored: ScoredRun, depth: int) -> Inspection:
         score = pl.col("score") if "score" in top.columns else pl.lit(None, pl.Float64)
         return check.block(block), top.select("query", "doc", "rank", score=score)
 
-    parts = map_query_blocks(examined, run if run.known_fingerprint else replace(run, blocks=fingerprinted))
+    parts = map_query_blocks(examined, check.run if run.known_fingerprint else replace(run, blocks=fingerprinted))
     known = {notice.code for notice in scored.notices}
     findings = check.result([found for found, _ in parts]).findings
+    # Stored rankings have no tags, so only their import can have seen those.
+    imported = [notice for notice in getattr(run.blocks, "import_warnings", tuple)() if notice.code == "mixed-tags"]
+    warnings = (Notice(found.code, found.message, run=run.name) for found in (*findings, *imported))
     return Inspection(
         run.known_fingerprint or fingerprints[-1].hexdigest(),
-        tuple(Notice(found.code, found.message, run=run.name) for found in findings if found.code not in known),
+        tuple(notice for notice in warnings if notice.code not in known),
         pl.concat(top for _, top in parts),
     )
 

@@ -8,6 +8,7 @@ from irbench.core.notice import Notice
 from irbench.formats.topic_ids import topic_notices
 from irbench.report.collection import write_collection_page
 from irbench.report.curves import mean_curves
+from irbench.report.document_features import shown_features
 from irbench.report.downloads import write_downloads
 from irbench.report.feature_pages import feature_pages, write_feature_pages
 from irbench.report.field import spread_labels
@@ -18,6 +19,7 @@ from irbench.report.pairs import write_pair_pages
 from irbench.report.query_pages import write_query_pages
 from irbench.report.rendering import SiteWriter
 from irbench.report.run_pages import write_run_pages
+from irbench.report.top_documents import TopDocuments
 
 _RUNS_AT_FIRST = 5
 
@@ -66,9 +68,12 @@ def write_pages(site: Site, folder: Path, templates: str | os.PathLike[str] | No
         write_collection_page(site, writer, catalogue["queries"])
     if blind:
         return []
-    write_query_pages(site, writer, depth)
+    top = TopDocuments.of(site)
+    shown = shown_features(site, top)
+    of_features = write_feature_pages(site, writer, profiled, shown)
+    write_query_pages(site, writer, top, shown, depth)
     mismatches = topic_notices(site.source.topics, site.judgements.queries) if site.source.topics else []
-    return [*mismatches, *write_feature_pages(site, writer, profiled)]
+    return [*mismatches, *of_features]
 
 
 def _catalogue(site: Site, writer: SiteWriter) -> dict[str, Any]:

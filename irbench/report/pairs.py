@@ -33,9 +33,10 @@ def write_pair_pages(site: Site, writer: SiteWriter) -> None:
 
 def _row(pair: Pair, place: dict[str, int]) -> list[Any]:
     """In the order in which ``pairs.js`` unpacks it."""
-    figures = (pair.difference, *(pair.interval or (None, None)), pair.effect_size, pair.p, pair.p_adjusted)
+    figures = (*(pair.interval or (None, None)), pair.effect_size, pair.p, pair.p_adjusted)
     return [
-        *(place[pair.a], place[pair.b]),
+        # A difference often lies at a half of its last digit shown, where rounding twice would change that digit.
+        *(place[pair.a], place[pair.b], pair.difference),
         *(None if figure is None else float(f"{figure:.8g}") for figure in figures),
         *(pair.wins, pair.ties, pair.losses, pair.significant, None if pair.winner is None else place[pair.winner]),
     ]

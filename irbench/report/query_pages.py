@@ -1,6 +1,6 @@
 """The list of queries, and a page for each."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 from markupsafe import Markup
 
 from irbench.core.arrays import Ints, offsets_of
+from irbench.core.features import FeatureSet
 from irbench.core.judged_run import JudgedRun
 from irbench.core.progress import track
 from irbench.core.texts import Topic
@@ -40,7 +41,9 @@ class _Steps:
         return {"found": self.found[span].tolist(), "retrieved": self.retrieved[span].tolist()}
 
 
-def write_query_pages(site: Site, writer: SiteWriter, depth: int) -> None:
+def write_query_pages(
+    site: Site, writer: SiteWriter, top: TopDocuments, shown: Mapping[FeatureSet, ShownFeatures], depth: int
+) -> None:
     first = site.measures[0]
     spread = score_cells([(first, values) for values in site.field.per_query[first.name]])
     writer.page("queries.html", "queries.html", rows=zip(site.queries, spread, strict=True))
@@ -51,7 +54,7 @@ def write_query_pages(site: Site, writer: SiteWriter, depth: int) -> None:
     scores = np.column_stack([direction * entry.scored.scores[first.name] for entry in site.entries])
     orders = np.argsort(scores, axis=1, stable=True)
     opening = sorted(range(len(site.entries)), key=lambda place: site.entries[place].style)[:2]
-    pages = track(_page_data(site, writer), "Writing the queries' pages", len(site.queries))
+    pages = track(_page_data(site, writer, top, shown), "Writing the queries' pages", len(site.queries))
     for row, (query, data) in enumerate(zip(site.queries, pages, strict=True)):
         topic = site.source.topics.get(query.id) or Topic("")
         rows = "".join(f"{starts[run][0]}{starts[run][1][row]}</tr>\n" for run in orders[row].tolist())
@@ -69,26 +72,20 @@ def write_query_pages(site: Site, writer: SiteWriter, depth: int) -> None:
         )
 
 
-def _page_data(site: Site, writer: SiteWriter) -> Iterator[dict[str, Any]]:
-    top = TopDocuments.of(site)
+def _page_data(
+    site: Site, writer: SiteWriter, top: TopDocuments, shown: Mapping[FeatureSet, ShownFeatures]
+) -> Iterator[dict[str, Any]]:
     described = describe_documents(site.source, top.documents["doc"].unique(maintain_order=True).to_list(), writer)
-    own_sets = [entry.scored.run.features for entry in site.entries]
-    wanted = _wanted_records(site, top) if site.shared_features or any(own_sets) else set()
-    shared = [ShownFeatures(features, wanted) for features in site.shared_features]
-    own = [ShownFeatures(features, wanted) if features else None for features in own_sets]
+    shared = [shown[features] for features in site.shared_features]
+    own = [shown[features] if (features := entry.scored.run.features) else None for entry in site.entries]
     steps = [_Steps.of(entry.scored.judged) for entry in site.entries]
     rules = {"rel": site.results.rules.rel, "highest": float(site.judgements.grade.max())}
     for query, (graded, runs) in zip(site.queries, top.by_query(), strict=True):
         documents: list[dict[str, Any]] = [{"id": id, "grade": grade, **described.get(id, {})} for id, grade in graded]
         for document in documents if shared else ():
             document["features"] = [(one.name, rows) for one in shared if (rows := one.of(query.id, document["id"]))]
-        for run, curve, features in zip(runs, steps, own, strict=True):
+        for run, curve, its in zip(runs, steps, own, strict=True):
             run |= curve.of_query(query.number)
-            if features:
-                run["features"] = [features.of(query.id, graded[place][0]) for place in run["docs"]]
+            if its:
+                run["features"] = [its.of(query.id, graded[place][0]) for place in run["docs"]]
         yield {"relevant": query.relevant, **rules, "documents": documents, "runs": runs}
-
-
-def _wanted_records(site: Site, top: TopDocuments) -> set[tuple[str | None, str]]:
-    ids = site.results.queries
-    return {(query, doc) for row, doc in top.documents.select("row", "doc").iter_rows() for query in (ids[row], None)}

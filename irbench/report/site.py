@@ -10,8 +10,9 @@ from typing import Any
 from irbench.core.errors import UsageError
 from irbench.core.notice import Notice
 from irbench.core.progress import track
+from irbench.evaluation.results import Results
 from irbench.evaluation.source import Source, as_source
-from irbench.formats import reading
+from irbench.formats.reading import read_features
 from irbench.measures.notation import MeasuresLike
 from irbench.report.disclosure import Disclosure
 from irbench.report.field import Field
@@ -20,6 +21,7 @@ from irbench.report.inspection import inspect_run, with_warnings
 from irbench.report.model import Site
 from irbench.report.pages import write_pages
 from irbench.report.publish import published
+from irbench.report.texts import with_documents, with_topics
 from irbench.stats.compare import compare
 
 
@@ -43,18 +45,26 @@ def write_report(
 ) -> Path:
     """Write the site into the folder ``out``, by default ``reports/NAME``, and give the path of its front page.
 
-    Takes what ``evaluate`` takes; the first measure ranks the leaderboard. ``topics``, ``documents`` and ``features``
-    add to the queries' pages. A ``blind`` site holds no judgement, document id or per-query score. With ``team``, it
-    holds that team's runs against the nameless best, median and worst. ``templates`` is a folder of your own templates.
-    ``on_notices`` is called with the warnings and notes, in full whatever the site withholds. Other keywords go to
-    ``compare``: its test, correction, alpha, resamples, seed and queries, and the fields of ``Rules``.
+    Takes what ``evaluate`` takes or returns; the first measure ranks the leaderboard. ``topics``, ``documents`` and
+    ``features`` add to the queries' pages. A ``blind`` site holds no judgement, document id or per-query score. With
+    ``team``, it holds that team's runs against the nameless best, median and worst. ``templates`` is a folder of your
+    own templates. ``on_notices`` is called with the warnings and notes, in full whatever the site withholds. Other
+    keywords go to ``compare``: its test, correction, alpha, resamples, seed and queries, and the fields of ``Rules``.
     """
     if "baseline" in options:
         raise UsageError("A site compares all pairs of runs, so it takes no baseline", "Leave it out.")
     if isinstance(top_documents, bool) or not isinstance(top_documents, Integral) or top_documents < 1:
         raise UsageError(f"A page cannot show the top {top_documents!r} documents", "Give a whole number, 1 or more.")
-    source = _with_texts(as_source(qrels, runs), topics, documents, features)
-    disclosure = Disclosure(source.runs, blind, None if team is None else str(team))
+    if isinstance(qrels, Results):
+        source, measures = _source_of(qrels, runs), qrels.parsed_measures if measures is None else measures
+    else:
+        source = as_source(qrels, runs)
+    source = with_documents(with_topics(source, topics), documents)
+    if features is not None:
+        source = replace(source, feature_sets=(*source.feature_sets, read_features(features)))
+    disclosure = Disclosure(source, blind, None if team is None else str(team))
+    title, of_title = disclosure.heading("title", title or None)
+    description, of_description = disclosure.heading("description", description)
     folder = Path(out).expanduser() if out is not None else _default_folder(source, disclosure.team)
     with published(folder) as draft:
         comparison = compare(source, None, measures, **options)
@@ -62,8 +72,8 @@ def write_report(
         inspections = {run.name: inspect_run(run, top_documents) for run in track(shown, "Reading the rankings")}
         comparison = replace(comparison, results=with_warnings(comparison.results, inspections))
         site = Site(
-            title=str(title or source.metadata.get("title") or source.name or "Evaluation results"),
-            description=str(source.metadata.get("description") or "") if description is None else description,
+            title=title or source.name or "Evaluation results",
+            description=description,
             source=source,
             comparison=disclosure.comparison(comparison),
             field=Field.of(comparison),
@@ -72,23 +82,14 @@ def write_report(
         )
         notices = write_pages(site, draft, templates, top_documents)
     if on_notices is not None:
-        on_notices([*comparison.notices, *notices])
+        on_notices([*comparison.notices, *notices, *of_title, *of_description])
     return folder / "index.html"
 
 
-def _with_texts(source: Source, topics: Any, documents: Any, features: Any) -> Source:
-    if topics is not None:
-        source = replace(source, load_topics=lambda: reading.read_topics(topics))
-    if documents is not None:
-        source = replace(
-            source,
-            load_documents=lambda ids: {
-                one.id: one for wanted in [set(ids)] for one in reading.read_documents(documents) if one.id in wanted
-            },
-        )
-    if features is not None:
-        source = replace(source, feature_sets=(*source.feature_sets, reading.read_features(features)))
-    return source
+def _source_of(results: Results, runs: Any) -> Source:
+    """The runs, judgements, rules and queries that gave these results."""
+    qrels, every = results.scored_runs[0].judged.judgements.qrels, tuple(one.run for one in results.scored_runs)
+    return as_source(Source(every, lambda: qrels, rules=results.rules, queries=frozenset(results.queries)), runs)
 
 
 def _default_folder(source: Source, team: str | None) -> Path:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,11 +10,11 @@ import numpy as np
 from irbench.core.arrays import Floats
 from irbench.core.errors import UsageError, suggest
 from irbench.core.notice import Notice
-from irbench.core.run import Run
 from irbench.evaluation.evaluate import evaluate
 from irbench.evaluation.results import Results
-from irbench.evaluation.source import as_source
+from irbench.evaluation.source import HasSource, Source, as_source
 from irbench.measures.notation import MeasuresLike, parse_measures
+from irbench.stats.baseline import Baseline, baseline_among, with_baseline
 from irbench.stats.cautions import pair_notices, too_few_resamples
 from irbench.stats.comparison import Comparison, Pair, Standing
 from irbench.stats.differences import tolerance_of
@@ -30,7 +29,7 @@ def compare(
     runs: Any = None,
     measures: MeasuresLike = None,
     *,
-    baseline: str | None = None,
+    baseline: Baseline | None = None,
     test: str = "t",
     correction: str = "holm",
     alpha: float = 0.05,
@@ -43,18 +42,18 @@ def compare(
 
     Takes what ``evaluate`` takes, or its ``Results`` in place of ``qrels``. ``test`` is t, randomisation, bootstrap,
     wilcoxon, sign, tukey or randomised-tukey. ``correction`` is holm, bonferroni, bh or none; it applies within each
-    measure, and never to Tukey's tests.
+    measure, and never to Tukey's tests. ``baseline`` is a run's name or file, or a ``Run``.
     """
     method = Method(test, correction, alpha, resamples, seed)
     if isinstance(qrels, Results):
         if rules or queries is not None:
             raise UsageError("These results are already scored", "Give the rules and queries to evaluate() instead.")
         results = _narrowed(qrels, runs, measures)
-        base = _place_of(baseline, [scored.run for scored in results.scored_runs])
+        name = None if baseline is None else baseline_among(baseline, [scored.run for scored in results.scored_runs])
     else:
-        source = as_source(qrels, runs)
-        base = _place_of(baseline, source.runs)
+        source, name = _source_of(qrels, runs, baseline)
         results = evaluate(source, None, measures, queries=queries, **rules)
+    base = None if name is None else results.runs.index(name)
     pairs: list[Pair] = []
     notices: list[Notice] = []
     standings, detectable = {}, {}
@@ -73,21 +72,17 @@ def compare(
                 Notice("top-group-untested", f"the top group comes from all pairs: {notice.message}", "note")
                 for notice in too_few_resamples(every)
             )
-    name = None if base is None else results.runs[base]
     return Comparison(results, method, name, tuple(pairs), standings, detectable, tuple(dict.fromkeys(notices)))
 
 
-def _place_of(baseline: str | None, runs: Sequence[Run]) -> int | None:
-    """A baseline is one of the runs, by its name or by its file."""
+def _source_of(qrels: Any, runs: Any, baseline: Baseline | None) -> tuple[Source, str | None]:
     if baseline is None:
-        return None
-    names = [run.name for run in runs]
-    if str(baseline) in names:
-        return names.index(str(baseline))
-    files = [Path(run.path).resolve() if run.path else None for run in runs]
-    if files.count(file := Path(str(baseline)).resolve()) == 1:
-        return files.index(file)
-    raise UsageError(f"The baseline {str(baseline)!r} is not among the runs", suggest(str(baseline), names))
+        return as_source(qrels, runs), None
+    if isinstance(qrels, HasSource) and runs is not None:
+        runs = [runs] if isinstance(runs, str) else list(runs)
+        if baseline not in runs and baseline in [run.name for run in qrels.source().runs]:
+            runs = [baseline, *runs]
+    return with_baseline(as_source(qrels, runs), baseline)
 
 
 def _narrowed(results: Results, runs: Any, measures: MeasuresLike) -> Results:

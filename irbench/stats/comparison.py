@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import polars as pl
+
 from irbench.core.errors import UsageError
 from irbench.core.notice import Notice
 from irbench.evaluation.results import Results
-from irbench.formats.tables import to_html, to_text
+from irbench.formats.tables import to_html, to_latex, to_markdown, to_records, to_text
 from irbench.stats.method import Method
-from irbench.stats.tables import summary_table
+from irbench.stats.tables import PAIR_COLUMNS, pairs_table, summary_table
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,10 @@ class Comparison:
     def warnings(self) -> list[str]:
         return [str(notice) for notice in self.notices if notice.level == "warning"]
 
+    @property
+    def notes(self) -> list[str]:
+        return [str(notice) for notice in self.notices if notice.level == "note"]
+
     @cached_property
     def regressions(self) -> tuple[Pair, ...]:
         """The pairs in which a run is significantly worse than the baseline."""
@@ -91,8 +97,27 @@ class Comparison:
             "standings": {measure: list(map(_plain, runs)) for measure, runs in self.standings.items()},
             "detectable": dict(self.detectable),
             "warnings": self.warnings,
-            "notes": [str(notice) for notice in self.notices if notice.level == "note"],
+            "notes": self.notes,
         }
+
+    def to_polars(self) -> pl.DataFrame:
+        """A row per measure and pair, as ``irbench compare --format csv`` prints them."""
+        return pl.DataFrame(to_records(pairs_table(self)), schema=PAIR_COLUMNS)
+
+    def to_pandas(self) -> Any:
+        """As ``to_polars``; needs pandas."""
+        import pandas
+
+        frame = pandas.DataFrame(self.to_polars().to_dict(as_series=False))
+        return frame.astype({name: float for name, kind in PAIR_COLUMNS.items() if kind is float})
+
+    def to_markdown(self) -> str:
+        """A row per run, with the best of each measure in bold and significance marks."""
+        return to_markdown(summary_table(self))
+
+    def to_latex(self) -> str:
+        """As ``to_markdown``, for the booktabs package."""
+        return to_latex(summary_table(self))
 
     def __repr__(self) -> str:
         return to_text(summary_table(self, warnings=True)).rstrip("\n")

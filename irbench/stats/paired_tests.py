@@ -47,10 +47,12 @@ def bootstrap_test(batch: Differences, method: Method) -> Floats:
     squares = centred**2
     # t grows with total² / sum of squares, which needs no division by a variance that may be zero.
     observed = ratio(batch.values.sum(axis=0) ** 2, (batch.values**2).sum(axis=0)) * (1 - 1e-9)
-    hits = np.zeros(len(batch.pairs))
+    hits, part = np.zeros(len(batch.pairs)), batch.queries // 6
     for counts in bootstrap_counts(batch.queries, method.resamples, method.seed, len(hits)):
-        totals = batch.totals(counts) - batch.queries * batch.mean
-        hits += np.count_nonzero(totals**2 >= observed * (counts @ squares), axis=0)
+        drawn = (batch.totals(counts) - batch.queries * batch.mean) ** 2
+        # Part of a sum of squares bounds it from below, which settles the pairs that are far apart.
+        near = np.flatnonzero((drawn >= observed * (counts[:, :part] @ squares[:part])).any(axis=0))
+        hits[near] += np.count_nonzero(drawn[:, near] >= observed[near] * (counts @ squares.T[near].T), axis=0)
     hits[batch.deviation == 0] = 0
     return np.where(batch.mean == 0, 1.0, sampled_p(hits, method.resamples))
 

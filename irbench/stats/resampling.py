@@ -1,11 +1,15 @@
 """Seeded draws in batches. What is drawn depends on the seed and the number of queries, never on the runs."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from irbench.core.arrays import Floats
 from irbench.stats.differences import batches
+
+_MOST_KEPT = 80_000_000
 
 
 def random_signs(queries: int, resamples: int, seed: int, width: int) -> Iterator[Floats]:
@@ -26,12 +30,26 @@ def all_signs(queries: int, width: int) -> Iterator[Floats]:
 
 def bootstrap_counts(queries: int, resamples: int, seed: int, width: int) -> Iterator[Floats]:
     """Rows that say how often each query occurs in a sample drawn with replacement."""
+    if queries * resamples > _MOST_KEPT:
+        return (counts.astype(np.float64) for counts in _drawn_counts(queries, resamples, seed, width))
+    kept = _kept_counts(queries, resamples, seed)
+    return (kept[batch].astype(np.float64) for batch in batches(resamples, max(queries, width)))
+
+
+@lru_cache(maxsize=2)
+def _kept_counts(queries: int, resamples: int, seed: int) -> NDArray[np.uint8]:
+    """Every measure and batch of pairs takes the same samples, and drawing them costs as much as using them."""
+    return np.concatenate(list(_drawn_counts(queries, resamples, seed, 1)))
+
+
+def _drawn_counts(queries: int, resamples: int, seed: int, width: int) -> Iterator[NDArray[np.uint8]]:
+    """A count is 1 on average, and the chance that it overflows a byte is below 1 / 256!."""
     generator = np.random.default_rng(seed)
     for batch in batches(resamples, max(queries, width)):
         rows = batch.stop - batch.start
         drawn = generator.integers(queries, size=(rows, queries))
         drawn += np.arange(rows)[:, None] * queries
-        yield np.bincount(drawn.ravel(), minlength=rows * queries).reshape(rows, queries).astype(np.float64)
+        yield np.bincount(drawn.ravel(), minlength=rows * queries).reshape(rows, queries).astype(np.uint8)
 
 
 def sampled_p(hits: Floats, resamples: int) -> Floats:

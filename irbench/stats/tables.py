@@ -13,6 +13,12 @@ if TYPE_CHECKING:
 
 # With more runs than this, the letters of the runs that one beats no longer fit beside its score.
 _MOST_LETTERED = 10
+PAIR_COLUMNS: dict[str, type] = {
+    **dict.fromkeys(("measure", "a", "b"), str),
+    **dict.fromkeys(("difference", "low", "high", "effect_size", "p", "p_adjusted"), float),
+    **dict.fromkeys(("wins", "ties", "losses", "queries"), int),
+    "significant": bool,
+}
 
 
 def summary_table(comparison: "Comparison", *, warnings: bool = False) -> Table:
@@ -33,7 +39,6 @@ def summary_table(comparison: "Comparison", *, warnings: bool = False) -> Table:
 
 
 def pairs_table(comparison: "Comparison") -> Table:
-    columns = "measure a b difference low high effect_size p p_adjusted wins ties losses queries significant"
     rows: list[list[Value | Cell]] = [
         [
             *(pair.measure, pair.a, pair.b, pair.difference, *(pair.interval or (None, None)), pair.effect_size),
@@ -44,7 +49,7 @@ def pairs_table(comparison: "Comparison") -> Table:
     ]
     scope = "for all pairs at once" if comparison.method.simultaneous else "for that pair alone"
     note = f"The difference is a minus b; low to high is its {comparison.method.confidence} interval, {scope}."
-    return Table(columns.split(), rows, "Pairs", [note])
+    return Table(list(PAIR_COLUMNS), rows, "Pairs", [note])
 
 
 def leaderboard_table(comparison: "Comparison") -> Table:

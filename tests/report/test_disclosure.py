@@ -85,3 +85,28 @@ def test_an_unknown_team_is_refused(tmp_path):
         write_report(zoo(), out=tmp_path, team="bisons")
     with pytest.raises(UsageError, match="no run has one"):
         write_report({"q": {"a": 1}}, {"q": {"a": 1.0}}, out=tmp_path, team="Bison")
+
+
+@pytest.mark.parametrize(
+    ("options", "secret"), [({"team": "Bison"}, "Aardvark"), ({"blind": True}, "DOC-q3-good"), ({"blind": True}, "q11")]
+)
+def test_a_campaigns_heading_and_metadata_are_left_out_if_they_tell_a_secret(tmp_path, options, secret):
+    source, heard = zoo(), []
+    runs = tuple(replace(run, metadata={**run.metadata, "note": f"BM25 beats ({secret})."}) for run in source.runs)
+    source = replace(source, runs=runs, metadata={"title": "Track 2", "description": f"Think of {secret}, say."})
+    text = everything(write_report(source, None, "RR", out=tmp_path, on_notices=heard.extend, **options).parent)
+    assert secret not in text
+    assert ">Track 2</h1>" in text
+    assert f"description names {secret}" in heard[-1].message
+
+
+def test_a_heading_given_for_the_site_stands_with_a_warning(tmp_path):
+    heard = []
+    index = write_report(zoo(), None, "RR", out=tmp_path, team="Bison", title="Civet Cup", on_notices=heard.extend)
+    assert ">Civet Cup</h1>" in index.read_text(encoding="utf-8")
+    assert "title names Civet" in heard[-1].message
+
+
+def test_a_blind_site_says_that_its_test_can_find_nothing(tmp_path):
+    index = write_report(zoo(), None, "RR", out=tmp_path, blind=True, test="randomisation", resamples=99)
+    assert "below 0.1 under Holm&#39;s correction, so nothing can be significant</span>" in index.read_text("utf-8")

@@ -43,6 +43,12 @@ def test_switching_the_measure_ranks_again_and_survives_a_reload(sites, visit):
         page.reload()
 
 
+def test_scripts_round_as_python_does(sites, visit):
+    values = [1 / 32, 3 / 32, -9 / 32, 0.12345, 2 / 3]
+    shown = visit(sites("zoo")).evaluate("values => values.map(value => irbench.number(value))", values)
+    assert shown == [f"{value:.4f}".replace("-", "−") for value in values]
+
+
 def test_sorting(sites, visit):
     page = visit(sites("zoo"))
     latency = page.get_by_role("button", name="Latency (ms)")

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from irbench.core.errors import InputError, UsageError
+from irbench.evaluation.evaluate import evaluate
 from irbench.formats.reading import read_run
 from irbench.report.rendering import percent
 from irbench.report.site import write_report
@@ -98,10 +99,26 @@ def test_judged_only_pages_show_what_was_scored_but_the_coverage_of_what_was_sub
 
 
 def test_the_warnings_of_an_import_are_flagged_on_the_run(write, tmp_path):
-    tied = write("tied", "q1 Q0 a 1 5 x\nq2 Q0 a 1 5 x\nq1 Q0 b 2 5 x\nq2 Q0 b 2 5 x\nq3 Q0 b 1 5 x\n")
+    tied = write("tied", "q1 Q0 a 1 5 x\nq2 Q0 a 1 5 x\nq1 Q0 b 2 5 x\nq2 Q0 b 2 5 x\nq3 Q0 b 1 5 y\n")
     out = write_report(write("qrels", QRELS), tied, "RR", out=tmp_path / "site").parent
-    assert "80% of the documents tie with another" in (out / "index.html").read_text(encoding="utf-8")
+    assert "80% of the documents tie with another\n2 run tags" in (out / "index.html").read_text(encoding="utf-8")
     assert read_run(tied).fingerprint in (out / "method.html").read_text(encoding="utf-8")
+
+
+def test_results_give_the_site_of_their_rules_and_queries(tmp_path):
+    results = evaluate(zoo(), ["bee-one", "bee-two"], "RR", queries=["q1", "q2", "q3"], judged_only=True)
+    write_report(results, out=tmp_path)
+    table = rows(tmp_path / "downloads/leaderboard.csv")
+    assert {row["run"]: float(row["RR"]) for row in table} == pytest.approx({"bee-one": 2 / 3, "bee-two": 1})
+
+
+def test_features_are_read_once_for_their_profile_and_the_queries_pages(tmp_path):
+    source, readings = zoo(), []
+    (signals,) = source.feature_sets
+    counted = replace(signals, load=lambda: readings.append(1) or signals.load())
+    write_report(replace(source, feature_sets=(counted,)), ["ant-two"], "RR", out=tmp_path)
+    assert page_data(tmp_path / "queries/q2.html")["documents"][1]["features"][0][1][0] == ["quality", "10.01"]
+    assert len(readings) == 1
 
 
 def test_stored_media_is_copied_but_never_as_a_page(sites):

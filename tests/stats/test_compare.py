@@ -224,3 +224,41 @@ def test_all_pairs_of_a_real_campaign(data):
     assert "randomised Tukey" in warning.message
     assert "†" in repr(hopeless)
     assert not irbench.compare(results, test="randomisation", correction="bh", resamples=200).test_notices
+
+
+def test_a_baseline_need_not_be_given_twice(cli, files, write):
+    qrels, (old, new) = files(old=RANKS["old"], new=RANKS["new"])
+    namesake = write("main/new.run", old.read_text())
+    gap = pytest.approx(NEW.mean() - OLD.mean())
+    for baseline, name in ((old, "old"), (namesake, "new (baseline)")):
+        (pair,) = cli("compare", qrels, new, "-m", "RR", "--baseline", baseline, "--format", "json").json["pairs"]
+        assert (pair["a"], pair["b"], pair["difference"]) == ("new", name, gap)
+    run = irbench.read_run(old)
+    for runs, baseline in ((new, old), (new, run), ([new, run], run), ([new, old], old)):
+        (pair,) = irbench.compare(qrels, runs, "RR", baseline=baseline).pairs
+        assert (pair.a, pair.b, pair.difference) == ("new", "old", gap)
+    for mistake in (0, {"q0": {"hit": 1.0}}):
+        with pytest.raises(UsageError, match=r"goes by its name.*old, new"):
+            irbench.compare(qrels, [old, new], "RR", baseline=mistake)
+
+
+def test_a_stored_baseline_need_not_be_given_twice(cli, files, db, campaign_name):
+    qrels, runs = files(**RANKS)
+    with irbench.connect(db) as store:
+        campaign = store.campaign(campaign_name, create=True)
+        campaign.add_qrels(qrels)
+        campaign.add_runs(runs[:3])
+        assert irbench.compare(campaign, "new", "RR", baseline="old").results.runs == ("old", "new")
+        command = ("compare", "-c", campaign_name, "--db", db, "new", "-m", "RR", "--format", "json", "--baseline")
+        for baseline, name in (("old", "old"), (runs[3], "near")):
+            (pair,) = cli(*command, baseline).json["pairs"]
+            assert (pair["b"], pair["difference"]) == (name, pytest.approx(np.mean(NEW - 1 / np.array(RANKS[name]))))
+
+
+def test_python_gives_frames_and_the_tables_for_a_paper(files):
+    comparison = irbench.compare(*files(old=RANKS["old"], new=RANKS["new"]), ["RR", "AUCROC"], baseline="old")
+    for frame in (comparison.to_polars(), comparison.to_pandas()):
+        assert (list(frame["measure"]), list(frame["wins"])) == (["RR", "AUCROC"], [10, 0])
+        assert frame["p"].to_numpy() == pytest.approx([stats.ttest_rel(NEW, OLD).pvalue, np.nan], nan_ok=True)
+    assert "| new | **0.8611**<sup>↑</sup> |" in comparison.to_markdown()
+    assert r"new & \textbf{0.8611}" in comparison.to_latex()

@@ -1,16 +1,18 @@
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from irbench.cli.options import MeasureOption, SchedulerOption, SeedOption, SplitOption
+from irbench.cli.options import MeasureOption, SchedulerOption, SplitOption
 from irbench.cli.output import FormatOption, say, show, show_notices
 from irbench.cli.rule_options import RuleOptions
+from irbench.cli.significance_options import SignificanceOptions
 from irbench.cli.source import SourceOptions
 from irbench.core.errors import UsageError
 from irbench.core.table import Table
 from irbench.formats.tables import display
-from irbench.stats.method import CORRECTIONS, TESTS
 
 if TYPE_CHECKING:
     from irbench.stats.comparison import Comparison
@@ -20,18 +22,12 @@ _MOST_PAIRS_SHOWN = 200
 
 def command(
     source: SourceOptions,
+    significance: SignificanceOptions,
     rules: RuleOptions,
     measures: MeasureOption = None,
     baseline: Annotated[
-        str | None, typer.Option("--baseline", metavar="RUN", help="Test each run against this one, not all pairs.")
+        str | None, typer.Option("--baseline", metavar="RUN", help="Test each run against this name or file only.")
     ] = None,
-    test: Annotated[str, typer.Option("--test", metavar="NAME", help=f"One of {', '.join(TESTS)}.")] = "t",
-    correction: Annotated[
-        str, typer.Option("--correction", metavar="NAME", help=f"One of {', '.join(CORRECTIONS)}.")
-    ] = "holm",
-    alpha: Annotated[float, typer.Option("--alpha", help="The significance level; intervals cover 1 − alpha.")] = 0.05,
-    resamples: Annotated[int, typer.Option("--resamples", help="Draws for the randomised tests.")] = 10_000,
-    seed: SeedOption = 0,
     fail_if_worse: Annotated[
         bool, typer.Option("--fail-if-worse", help="Exit with 1 if a run is significantly worse than the baseline.")
     ] = False,
@@ -47,25 +43,20 @@ def command(
     Example: `irbench compare qrels.txt bm25.run dense.run -m nDCG@10 --baseline bm25`
     """
     from irbench.stats import tables
+    from irbench.stats.baseline import with_baseline
     from irbench.stats.compare import compare
 
     if fail_if_worse and baseline is None:
         raise UsageError("--fail-if-worse needs a baseline", "Add --baseline RUN.")
+    method = significance.keywords()
+    if source.campaign and source.inputs and baseline and not (baseline in source.inputs or Path(baseline).is_file()):
+        source = replace(source, inputs=[baseline, *source.inputs])
     with source.open(split=split, scheduler=scheduler) as opened:
+        if baseline is not None:
+            opened, baseline = with_baseline(opened, baseline, source.reading.for_runs())
         if len(opened.runs) < 2:
             raise UsageError("A comparison needs at least two runs", "Give another, or use `irbench eval` for one.")
-        comparison = compare(
-            opened,
-            None,
-            measures,
-            baseline=baseline,
-            test=test,
-            correction=correction,
-            alpha=alpha,
-            resamples=resamples,
-            seed=seed,
-            **rules.changes(),
-        )
+        comparison = compare(opened, None, measures, baseline=baseline, **method, **rules.changes())
 
     def chosen_tables() -> Iterator[Table]:
         build = {"summary": tables.summary_table, "pairs": tables.pairs_table, "leaderboard": tables.leaderboard_table}

@@ -3,20 +3,16 @@ from typing import Annotated, Any
 
 import typer
 
-from irbench.cli.options import DocumentsOption, MeasureOption, SchedulerOption, SeedOption, SplitOption, TopicsOption
+from irbench.cli.options import DocumentsOption, MeasureOption, SchedulerOption, SplitOption, TopicsOption
 from irbench.cli.output import show_notices
 from irbench.cli.rule_options import RuleOptions
+from irbench.cli.significance_options import SignificanceOptions
 from irbench.cli.source import SourceOptions
 from irbench.formats.tables import printable
-from irbench.stats.method import CORRECTIONS, TESTS
 
 
 def _site(name: str, help: str, metavar: str | None = None) -> Any:
     return typer.Option(name, help=help, metavar=metavar, rich_help_panel="The site")
-
-
-def _test(name: str, help: str, metavar: str) -> Any:
-    return typer.Option(name, help=help, metavar=metavar, rich_help_panel="Significance")
 
 
 @dataclass(frozen=True)
@@ -30,15 +26,6 @@ class SiteOptions:
     ] = None
     top_documents: Annotated[int, _site("--top-documents", "How many of each run a query's page shows.", "N")] = 10
     templates: Annotated[str | None, _site("--templates", "Your own templates, styles and files.", "DIR")] = None
-
-
-@dataclass(frozen=True)
-class SignificanceOptions:
-    test: Annotated[str, _test("--test", f"One of {', '.join(TESTS)}.", "NAME")] = "t"
-    correction: Annotated[str, _test("--correction", f"One of {', '.join(CORRECTIONS)}.", "NAME")] = "holm"
-    alpha: Annotated[float, _test("--alpha", "The significance level; intervals cover 1 − alpha.", "A")] = 0.05
-    resamples: Annotated[int, _test("--resamples", "Draws for the randomised tests.", "N")] = 10_000
-    seed: SeedOption = 0
 
 
 def command(
@@ -62,10 +49,10 @@ def command(
     from irbench.formats import reading
     from irbench.report.site import write_report
 
+    options = asdict(site) | significance.keywords() | rules.changes()
     with source.open(split=split, topics=topics, documents=documents, scheduler=scheduler) as opened:
         if features is not None:
             records = reading.read_features(features, source.reading.for_features())
             opened = replace(opened, feature_sets=(*opened.feature_sets, records))
-        options = asdict(site) | asdict(significance) | rules.changes()
         index = write_report(opened, None, measures, on_notices=show_notices, **options)
     typer.echo(printable(str(index)))

@@ -22,7 +22,7 @@
       return [link(a), " is ", html("b", {}, `significantly ${word}`), " than ", link(b), `${on} ${evidence}.`];
     }
     const caution =
-      pair.p != null && pair.p < alpha
+      pair.p != null && pair.p <= alpha
         ? `Tested alone, they would differ (${irbench.pValue(pair.p)}), but not once all pairs of runs are allowed for.`
         : "That does not show them to be equal.";
     return [...both, " ", html("b", {}, "cannot be told apart"), `${on} ${evidence}. ${caution}`];

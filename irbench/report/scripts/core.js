@@ -21,14 +21,19 @@ const irbench = {};
     fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
   irbench.byId = (id) => document.getElementById(id);
 
+  // As in the tables and on the command line, an exact half goes to the even digit: 1/32 is 0.0312.
+  const fixed = (value, digits) => {
+    const isHalf = Math.abs(value * 2 ** (digits + 1)) % 2 === 1;
+    return (isHalf ? (2 * Math.round((value * 10 ** digits) / 2)) / 10 ** digits : value).toFixed(digits);
+  };
   irbench.number = (value, digits = 4) => {
     if (value == null || Number.isNaN(value)) return "–";
     const size = Math.abs(value);
-    const text = size > 1e-12 && size < 0.5 * 10 ** -digits ? value.toExponential(1) : value.toFixed(digits);
+    const text = size > 1e-12 && size < 0.5 * 10 ** -digits ? value.toExponential(1) : fixed(value, digits);
     return (Number(text) === 0 ? text.replace("-", "") : text).replaceAll("-", "−");
   };
   irbench.signed = (value) => (value > 1e-12 ? "+" : "") + irbench.number(value);
-  irbench.pValue = (p) => (p == null ? "p undefined" : p < 0.0001 ? "p < 0.0001" : `p = ${p.toFixed(4)}`);
+  irbench.pValue = (p) => (p == null ? "p undefined" : p < 0.0001 ? "p < 0.0001" : `p = ${fixed(p, 4)}`);
   irbench.counted = (count, one, many = `${one}s`) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
   irbench.shortened = (text, length) => {
     const letters = [...text];

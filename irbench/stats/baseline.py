@@ -1,0 +1,50 @@
+"""Finding the run that the others are tested against."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from irbench.core.errors import UsageError, suggest
+from irbench.core.run import Run
+from irbench.evaluation.source import Source
+from irbench.formats.options import ReadOptions
+from irbench.formats.reading import read_run
+
+Baseline = str | os.PathLike[str] | Run
+
+
+def baseline_among(baseline: Baseline, runs: Sequence[Run]) -> str:
+    """The name of the run that is meant, by its name or by its file."""
+    if (name := _found(baseline, runs)) is not None:
+        return name
+    wanted = baseline.name if isinstance(baseline, Run) else str(baseline)
+    raise UsageError(f"The baseline {wanted!r} is not among the runs", suggest(wanted, [run.name for run in runs]))
+
+
+def with_baseline(source: Source, baseline: Baseline, options: ReadOptions | None = None) -> tuple[Source, str]:
+    """The source and the baseline's name in it. A file or a run that is not among its runs joins them, first."""
+    if _found(baseline, source.runs) is None and (isinstance(baseline, Run) or Path(baseline).is_file()):
+        run = baseline if isinstance(baseline, Run) else read_run(Path(baseline), options)
+        while any(other.name == run.name for other in source.runs):
+            run = replace(run, name=f"{run.name} (baseline)")
+        return replace(source, runs=(run, *source.runs)), run.name
+    return source, baseline_among(baseline, source.runs)
+
+
+def _found(baseline: object, runs: Sequence[Run]) -> str | None:
+    if isinstance(baseline, Run):
+        same = [run.name for run in runs if run.blocks is baseline.blocks]
+        return baseline.name if baseline.name in same else next(iter(same), None)
+    names = [run.name for run in runs]
+    if not isinstance(baseline, str | os.PathLike | int):
+        raise UsageError(f"A baseline goes by its name, not as a {type(baseline).__name__}", suggest("", names))
+    if str(baseline) in names:
+        return str(baseline)
+    if isinstance(baseline, int):
+        raise UsageError("A baseline goes by its name, not by its place", suggest("", names))
+    file = os.path.realpath(baseline)
+    in_file = [run.name for run in runs if run.path and os.path.realpath(run.path) == file]
+    if len(in_file) > 1:
+        raise UsageError(f"The baseline's file {baseline} gave several runs", suggest("", in_file))
+    return next(iter(in_file), None)
