@@ -12,7 +12,7 @@ from irbench.core.arrays import Bools, Floats, Ints, ratio
 from irbench.core.errors import InputError, UsageError, counted, examples
 from irbench.core.features import FeatureSet
 from irbench.core.notice import Notice
-from irbench.features.cleaning import Cleaning
+from irbench.features.cleaning import TOO_LARGE, Cleaning
 from irbench.features.layout import Layout, choose
 from irbench.features.matrix import Matrix, laid_out
 from irbench.features.moments import MOST_CORRELATED, Correlations, Moments
@@ -53,6 +53,7 @@ class Cleaner:
     notices: tuple[Notice, ...] = ()
 
     @classmethod
+    @np.errstate(over="ignore", invalid="ignore")
     def fit(cls, matrix: Matrix, cleaning: Cleaning, rows: Ints) -> "Cleaner":
         cleaner = cls(matrix, cleaning, np.arange(matrix.width))
         has_gaps = not matrix.complete and (cleaning.impute or cleaning.drop_incomplete == "features")
@@ -64,6 +65,7 @@ class Cleaner:
         if cleaning.scale and not cleaning.per_query:
             shift, spread = _scaling(cleaner._moments(rows), cleaning.scale)
             cleaner = replace(cleaner, shift=shift, spread=spread)
+        cleaner._require_finite(cleaner.fill, cleaner.shift, cleaner.spread)
         return cleaner
 
     @property
@@ -101,8 +103,19 @@ class Cleaner:
         if self.shift is not None and self.spread is not None:
             return (block - self.shift) / self.spread
         if self.cleaning.per_query:
-            return _scaled_per_query(block, self.matrix.records.query_offsets(rows), str(self.cleaning.scale))
+            offsets = self.matrix.records.query_offsets(rows)
+            block, spread = _shifted_per_query(block, offsets, str(self.cleaning.scale))
+            self._require_finite(spread.max(axis=0))
+            return block / np.repeat(spread, np.diff(offsets), axis=0)
         return block
+
+    def _require_finite(self, *statistics: Floats | None) -> None:
+        """Some collections mark a missing value with the largest float, and dividing by infinity would give zeros."""
+        for each in statistics:
+            if each is not None and not np.isfinite(each).all():
+                names = examples(np.array(self.columns)[~np.isfinite(each)])
+                message = f"The values of {names} are too large to clean"
+                raise InputError(message, TOO_LARGE, path=self.matrix.records.name)
 
     def _filled(self, rows: Ints) -> Floats:
         block = self.matrix.dense(rows, self.kept)
@@ -172,21 +185,22 @@ def _require_room(height: int, width: int) -> None:
 
 def _scaling(moments: Moments, scale: str) -> tuple[Floats, Floats]:
     if scale == "zscore":
-        return moments.centre, np.where(moments.deviation > 0, moments.deviation, 1.0)
+        return moments.centre, np.where(moments.deviation == 0, 1.0, moments.deviation)
     return np.where(moments.count, moments.low, 0.0), np.where(moments.constant, 1.0, moments.high - moments.low)
 
 
-def _scaled_per_query(block: Floats, offsets: Ints, scale: str) -> Floats:
+@np.errstate(over="ignore", invalid="ignore")
+def _shifted_per_query(block: Floats, offsets: Ints, scale: str) -> tuple[Floats, Floats]:
+    """The values less each query's mean or minimum, and a row for each query to divide them by."""
     starts, lengths, finite = offsets[:-1], np.diff(offsets), np.isfinite(block)
     known = np.where(finite, block, np.nan)
     low = np.nan_to_num(np.fmin.reduceat(known, starts))
     # Measured from the lowest value, what is constant within a query is exactly zero.
     block = block - np.repeat(low, lengths, axis=0)
     if scale == "query-minmax":
-        spread = np.fmax.reduceat(known, starts) - low
+        spread = np.fmax(np.fmax.reduceat(known, starts) - low, 0)
     else:
         count = np.add.reduceat(finite, starts, dtype=np.int64)
         block -= np.repeat(ratio(np.add.reduceat(np.where(finite, block, 0), starts), count), lengths, axis=0)
         spread = np.sqrt(ratio(np.add.reduceat(np.where(finite, block, 0) ** 2, starts), count))
-    scaled: Floats = block / np.repeat(np.where(spread > 0, spread, 1.0), lengths, axis=0)
-    return scaled
+    return block, np.where(spread == 0, 1.0, spread)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from irbench.core.errors import UsageError, suggest
 
 REDUNDANCY = 0.99
+TOO_LARGE = "If they stand for missing values, write NaN instead; or leave the feature out with --exclude."
 _CHOICES = {
     "impute": ("zero", "mean", "median"),
     "drop_incomplete": ("records", "features"),

@@ -16,7 +16,7 @@ from irbench.features.crossval_result import CrossValidation, FoldResult, Scores
 from irbench.features.inputs import Inputs
 from irbench.features.leaks import label_leaks
 from irbench.features.plan import Planner
-from irbench.features.records import Records
+from irbench.features.records import Records, labels_in
 from irbench.features.trainer import Trainer
 
 
@@ -41,6 +41,8 @@ def classify_out_of_fold(trainer: Trainer, inputs: Inputs, planner: Planner, nam
     notices = list(plan.notices)
     if unlabelled := len(records) - len(rows):
         notices.append(Notice("unlabelled-records", f"{counted(unlabelled, 'record')} with no label left out", "note"))
+    if lists := [label for label in map(str, classes) if len(labels_in(label)) > 1]:
+        notices.append(Notice("label-lists", f"each list of labels, such as {lists[0]}, is learnt as one class"))
     notices += label_leaks(trainer.matrix, rows, records.label_values)
 
     folds, outputs, unseen = [], [], set()

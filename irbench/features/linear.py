@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from irbench.core.arrays import Floats
-from irbench.core.errors import UsageError
+from irbench.core.errors import InputError, UsageError
+from irbench.features.cleaning import TOO_LARGE
 
 
 class _Linear:
@@ -17,12 +18,15 @@ class _Linear:
             raise UsageError(f"The penalty alpha cannot be {alpha!r}", "Give a number above 0.")
         self.alpha = alpha
 
+    @np.errstate(over="ignore", invalid="ignore")
     def _standardise(self, features: Any) -> None:
         self._mean = np.asarray(features.mean(axis=0)).ravel()
         if isinstance(features, np.ndarray):
             deviation = np.where(np.ptp(features, axis=0) > 0, features.std(axis=0), 0)
         else:
             deviation = np.sqrt(np.maximum((features * features).mean(axis=0) - self._mean**2, 0))
+        if not np.isfinite(deviation + self._mean).all():
+            raise InputError("Some values are too large for the linear model", TOO_LARGE)
         self._factor = np.divide(1, deviation, out=np.zeros(len(deviation)), where=deviation > 0)
 
     def _forward(self, features: Any, weights: Floats) -> Floats:

@@ -1,6 +1,9 @@
 """The ids and labels of a feature set's records, without their values."""
 
+import json
+import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -15,6 +18,16 @@ from irbench.core.notice import Notice
 from irbench.core.qrels import Qrels
 
 Unit = Literal["query", "document"]
+
+
+def labels_in(label: str) -> list[str]:
+    """A record keeps a list of labels as its JSON, or as SVMlight writes it: ``1,4``."""
+    if re.fullmatch(r"[0-9]+(,[0-9]+)+", label):
+        return label.split(",")
+    with suppress(ValueError, RecursionError):
+        if label.startswith("["):
+            return list(map(str, json.loads(label)))
+    return [label]
 
 
 @dataclass(frozen=True, eq=False)

@@ -34,12 +34,15 @@ class Shape:
     total_length: int = 0
     widths: set[int] = field(default_factory=set)
     size: int = 0
+    has_vector_values: bool = False
 
     @property
     def kind(self) -> Kind:
         if self.kinds == {"number", "vector"}:
             return "vector"
-        return next(iter(self.kinds)) if len(self.kinds) == 1 else "mixed"
+        # An empty list reads as a vector, and is also how JSON writes no frames.
+        kinds = self.kinds if self.has_vector_values else self.kinds - {"vector"} or self.kinds
+        return next(iter(kinds)) if len(kinds) == 1 else "mixed"
 
     def add(self, kind: Kind, records: int, shortest: int, longest: int, total_length: int) -> None:
         self.kinds.add(kind)
@@ -110,6 +113,7 @@ def _note_shapes(shapes: dict[int, Shape], batch: Batch) -> None:
         shape = shapes.setdefault(arrays.feature, Shape(""))
         shape.add_lengths(arrays.kind, arrays.lengths)
         shape.size = max(shape.size, arrays.size)
+        shape.has_vector_values |= arrays.kind == "vector" and len(arrays.values) > 0
         if arrays.kind == "frames" and len(arrays.values):
             shape.widths.add(arrays.width)
     for feature, entries in batch.texts.items():

@@ -19,6 +19,7 @@ from irbench.features.cleaner import Block, Cleaner, open_matrix, usable_rows
 from irbench.features.cleaning import CleaningLike, as_cleaning
 from irbench.features.inputs import Inputs
 from irbench.features.leaks import label_leaks
+from irbench.features.records import labels_in
 
 METRICS = ("cosine", "euclidean")
 _SCORES_AT_ONCE = 8_000_000
@@ -100,20 +101,22 @@ def label_qrels(
 ) -> Qrels:
     """Judgements for ``search_features``: every other document of a query's class has grade 1.
 
-    ``classes`` says where the classes are. With ``group``, documents of the query's own group are not judged.
+    ``classes`` says where the classes are. Documents with lists of labels need share only one. With ``group``,
+    documents of the query's own group are not judged.
     """
     inputs = Inputs.of(features, campaign)
     docs = pl.Series("doc", list(dict.fromkeys(record.doc for record in inputs.features)), dtype=pl.String)
     class_of = Attributes("document", inputs.features, inputs.source).found(classes, docs.to_list())
-    frame = docs.to_frame().with_columns(
-        label=pl.Series([class_of.get(doc) for doc in docs], dtype=pl.String), group=_groups(inputs, docs, group)
-    )
-    asked = frame.with_columns(size=pl.col("label").count().over("label"))[_places(docs, queries)].rename(
-        {"doc": "query"}
-    )
-    if (total := asked["size"].cast(pl.Int64).sum()) > _MOST_JUDGEMENTS:
+    labels = pl.Series([labels_in(class_of[doc]) if doc in class_of else [] for doc in docs], dtype=pl.List(pl.String))
+    whole = docs.to_frame().with_columns(label=labels, group=_groups(inputs, docs, group))
+    frame, asked = (rows.explode("label").drop_nulls() for rows in (whole, whole[_places(docs, queries)]))
+    sizes = asked.join(frame.group_by("label").len(), on="label")["len"]
+    if (total := sizes.cast(pl.Int64).sum()) > _MOST_JUDGEMENTS:
         raise UsageError(f"These classes would make {total:,} judgements", "Choose fewer queries with --queries.")
-    pairs = asked.join(frame, on="label", maintain_order="left_right").filter(pl.col("group") != pl.col("group_right"))
+    pairs = asked.rename({"doc": "query"}).join(frame, on="label", maintain_order="left_right")
+    pairs = pairs.filter(pl.col("group") != pl.col("group_right"))
+    if frame["doc"].is_duplicated().any():
+        pairs = pairs.unique(["query", "doc"], maintain_order=True)
     if pairs.is_empty():
         raise InputError(
             "No query shares its class with another document", "Check the labels.", path=inputs.features.name

@@ -92,6 +92,19 @@ def test_official_folds_are_stored(cli, db, campaign_name, data):
         assert store.campaign(campaign_name).splits()["official"].part("1")[:2] == ("economics-1", "economics-6")
 
 
+def test_a_saved_run_brings_the_labels_that_score_it(cli, db, campaign_name, write):
+    stored = ("-c", campaign_name, "--db", db)
+    cli("import", *stored, "--features", write("a.letor", "1 qid:1 1:3\n0 qid:1 1:1\n1 qid:2 1:4\n0 qid:2 1:2\n"))
+    assert cli("crossval", *stored, "-k", 2, "-m", "RR", "--save").status == 0
+    assert cli("eval", *stored, "-m", "RR", *JSON).json["runs"][0]["mean"] == {"RR": 1}
+
+
+def test_a_track_with_no_frames_has_missing_values(cli, write, tmp_path):
+    path = write("a.jsonl", '{"doc": "a", "mfcc": []}\n{"doc": "b", "mfcc": [[1, 2], [3, 6]]}\n')
+    assert cli("features", "export", path, "--pool", "mean", "-o", tmp_path / "a.npy").status == 0
+    assert np.array_equal(np.load(tmp_path / "a.npy"), [[np.nan, np.nan], [2, 4]], equal_nan=True)
+
+
 def test_search_prints_its_run(cli, write):
     path = write("a.csv", "doc,x,y\na,0,0\nb,3,4\nc,6,8\n")
     found = cli("features", "search", path, "--queries", write("ids", "\ufeffa\r\n"), "--metric", "euclidean", *JSON)

@@ -277,6 +277,19 @@ def test_refusals(options, error, message):
         crossval(synthetic().features(), **options)
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("scale", [None, "zscore", "query-zscore", "minmax", "query-minmax"])
+def test_the_largest_floats_are_refused_rather_than_scaled_to_zero(scale):
+    made = synthetic()
+    made.values[::3, 1], made.values[1::3, 1] = np.finfo(float).max, np.finfo(float).min
+    with pytest.raises(InputError, match="too large"):
+        crossval(made.features(), cleaning={"scale": scale})
+
+
+def test_lists_of_labels_are_said_to_be_classes():
+    assert "label-lists" in codes(crossval(documents([[row] for row in range(10)], ["1,2", "2"] * 5), folds=2))
+
+
 @pytest.mark.parametrize(("labels", "message"), [(None, "0 classes"), ([0.5, 1.5] * 5, "not classes")])
 def test_documents_need_classes(labels, message):
     with pytest.raises(InputError, match=message):

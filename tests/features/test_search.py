@@ -65,6 +65,12 @@ def test_the_classes_that_judge_a_search_are_no_part_of_its_vectors(cli, write):
     assert "genre equals the label" in cli("features", "search", copied, *options).json["warnings"][0]
 
 
+def test_lists_of_labels_need_share_only_one():
+    tags = {"w": ["pop", "rock"], "x": ["rock", "pop"], "y": ["rock"], "z": []}
+    judged = label_qrels([{"doc": doc, "label": label, "v": 1} for doc, label in tags.items()]).frame
+    assert sorted(judged["query"] + judged["doc"]) == ["wx", "wy", "xw", "xy", "yw", "yx"]
+
+
 def test_judgements_choose_the_queries(cli, write):
     features = write("a.csv", "doc,x\na,0\nb,1\nc,3\n")
     options = ("--qrels", write("a.qrels", "a 0 c 1\ngone 0 a 1\n"), "--metric", "euclidean", "-m", "RR")

@@ -79,6 +79,7 @@ def command(
     """
     from irbench.features.crossval import crossval
     from irbench.features.files import require_new_name
+    from irbench.features.inputs import optional_qrels
     from irbench.features.sweep import crossval_sweep
     from irbench.formats.writing import write_qrels
 
@@ -118,6 +119,9 @@ def command(
         if fold_runs:
             _write_fold_runs(result, Path(fold_runs))
         if save and opened.campaign is not None:
+            if optional_qrels(opened.source) is None:
+                show_notices(opened.campaign.add_qrels(result.qrels, "labels").notices)
+                say(f"Stored the records' labels as the judgements of {opened.campaign.name}.")
             for outcome in opened.campaign.add_runs(list(result.runs), replace=replace):
                 say(f"Stored the run {outcome.name} in {opened.campaign.name}.")
 
