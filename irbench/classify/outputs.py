@@ -64,10 +64,11 @@ def _described_output(name: str, table: TextTable, truth: Truth, roles: Roles) -
     classes = set(truth.classes)
 
     def prefixed(prefixes: Sequence[str]) -> dict[str, str]:
-        columns = by_class(table, prefixes)
+        columns = _in_truths_case(by_class(table, prefixes), classes)
         return columns if classes & set(columns) else {}
 
-    named = {spelled(column): column for column in table.frame.columns if spelled(column) in classes}
+    headers = _in_truths_case({spelled(column): column for column in table.frame.columns}, classes)
+    named = {name: column for name, column in headers.items() if name in classes}
     score = roles.column(table, "score", () if classes and named.keys() == classes else SCORE)
     scores = {} if score else prefixed(SCORE) or _with_other_classes(table, named)
     decision = roles.column(table, "prediction", (*PREDICTION, *(LABEL if score or scores else ())))
@@ -92,8 +93,17 @@ def _with_other_classes(table: TextTable, named: dict[str, str]) -> dict[str, st
     """Beside columns named after classes, other fractions are the scores of classes that the truth lacks."""
     if len(named) < 2:
         return named
-    others = (column for column in table.frame.columns if cells.holds_numbers(table, column, fractions=True))
-    return named | {spelled(column): column for column in others}
+    taken = set(named.values())
+    others = (column for column in table.frame.columns if column not in taken)
+    return named | {spelled(column): column for column in others if cells.holds_numbers(table, column, fractions=True)}
+
+
+def _in_truths_case(columns: dict[str, str], classes: set[str]) -> dict[str, str]:
+    """Headers name classes whatever their case, if all do, and unless case tells any two apart."""
+    by_folded, folded = {name.casefold(): name for name in classes}, {name.casefold() for name in columns}
+    if len(by_folded) < len(classes) or len(folded) < len(columns) or not by_folded.keys() <= folded:
+        return columns
+    return {by_folded.get(name.casefold(), name): column for name, column in columns.items()}
 
 
 def _could_be_output(table: TextTable, column: str, truth: Truth) -> bool:

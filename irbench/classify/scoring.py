@@ -92,8 +92,12 @@ def optional(value: float) -> float | None:
 
 
 def short_threshold(value: float, system: System) -> float | None:
-    """A 32-bit score in its own shortest digits, which give the same decisions when used as the threshold."""
-    return optional(float(str(system.scores.dtype.type(value)))) if system.scores is not None else None
+    """A finite threshold that gives the same decisions as this score; a 32-bit one in its own shortest digits."""
+    if system.scores is None:
+        return None
+    if value == math.inf:
+        value = 2 * system.scores.max(where=np.isfinite(system.scores), initial=1)
+    return optional(float(str(system.scores.dtype.type(value))))
 
 
 def readable_thresholds(cuts: Iterable[float], scores: NDArray[Any]) -> list[float]:
@@ -187,7 +191,9 @@ def _best_thresholds(curve: Curve, system: System, settings: Settings) -> Figure
     if settings.costs is not None:
         merits["cost"] = -(settings.costs[0] * counts.fp + settings.costs[1] * counts.fn) / sum(curve.totals)
     best = {}
-    for name, merit in merits.items():
+    for name, each in merits.items():
+        # No finite threshold makes a score of minus infinity positive.
+        merit = np.where(thresholds == -np.inf, np.nan, each)
         if not np.isnan(merit).all():
             top = np.nanmax(merit)
             place = int((merit >= top - 1e-12 * abs(top)).argmax())

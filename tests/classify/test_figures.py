@@ -171,6 +171,14 @@ def test_it_can_be_best_to_call_nothing_positive():
     assert (best["threshold"], best["value"], best["tp"]) == (None, 0.75, 0)
 
 
+@pytest.mark.parametrize("scores", [[np.inf, 3, 0.2, 0.4], [-np.inf, -1, -np.inf, -2]])
+def test_a_best_threshold_among_infinite_scores_gives_its_counts(scores):
+    truth = [1, 0, 1, 0]
+    for best in figures_of(truth, scores)["best_thresholds"].values():
+        said = np.array(scores) >= (np.nan if best["threshold"] is None else best["threshold"])
+        assert (best["tp"], best["fp"]) == (said[::2].sum(), said[1::2].sum())
+
+
 def test_tests_between_systems_and_the_roc_interval():
     generator = np.random.default_rng(1)
     truth = generator.random(200) < 0.4

@@ -98,6 +98,8 @@ def test_python_values(truth, predictions):
         ("id,label\nd,dog\nc,cat\nb,dog\na,cat\n", ()),
         ("id,owl,dog,cat\nd,0,.6,.4\nc,.2,.1,.7\nb,.1,.8,.1\na,.1,.1,.8\n", ()),
         ("id,owl,dog,cat\nd,0,1,0\nc,0,0,1\nb,0,1,0\na,0,0,1\n", ()),
+        ("id,Owl,Dog,CAT\nd,0,.6,.4\nc,.2,.1,.7\nb,.1,.8,.1\na,.1,.1,.8\n", ()),
+        ("id,P(Owl),P(Dog),P(Cat)\nd,0,.6,.4\nc,.2,.1,.7\nb,.1,.8,.1\na,.1,.1,.8\n", ()),
         ("id,score_owl,score_dog,score_cat\nd,0,.6,.4\nc,.2,.1,.7\nb,.1,.8,.1\na,.1,.1,.8\n", ()),
         (jsonl(id="abcd", scores=[{"dog": d, "owl": 0.1, "cat": 1 - d} for d in (0.2, 0.8, 0.3, 0.6)]), ()),
         (jsonl(id="abcd", scores=[[1 - d, d, 0.1] for d in (0.2, 0.8, 0.3, 0.6)]), ("--classes", "cat,dog,owl")),
