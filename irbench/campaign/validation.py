@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Collection
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -19,22 +18,20 @@ from irbench.core.qrels import Qrels
 from irbench.core.rules import Rules
 from irbench.core.run import Run
 from irbench.evaluation.source import HasSource, Source
-from irbench.formats.datasets import PREFIX
+from irbench.formats.datasets import is_dataset_id
 from irbench.formats.detection import open_grid
 from irbench.formats.grid import CollectedFaults
-from irbench.formats.intake import Input, is_file_like, single_input
+from irbench.formats.intake import Input, as_input, is_file_like, single_input
 from irbench.formats.layouts import qrels_layout, run_layout
-from irbench.formats.options import ReadOptions
+from irbench.formats.options import ReadOptions, with_settings
 from irbench.formats.qrels import qrels_in
 from irbench.formats.reading import read_qrels, read_runs, read_topics
 from irbench.formats.run_sources import stem
 from irbench.formats.topic_ids import topic_notices
 
-__all__ = ["Expected", "RunCheck", "is_qrels", "run_findings", "validate"]
-
 
 def validate(
-    qrels: Any,
+    qrels: Any = None,
     runs: Any = None,
     *,
     topics: Any = None,
@@ -48,14 +45,19 @@ def validate(
 
     ``qrels`` may be None, or a campaign, which brings its judgements, topics and rules; ``runs`` are then files or
     names of stored runs, and default to all. ``doc_ids`` lists the valid documents, as a file or a collection of ids.
-    With ``strict=True`` every warning is an error.
+    A run that is given alone, in the place of ``qrels``, is checked as a run. With ``strict=True`` every warning is
+    an error.
     """
     if max_depth is not None and (not isinstance(max_depth, Integral) or max_depth < 1):
         raise UsageError(f"The maximum depth cannot be {max_depth!r}", "Give a whole number, 1 or more.")
-    if qrels is None and runs is None:
+    has_runs = runs is not None and not (isinstance(runs, list | tuple) and not runs)
+    if qrels is None and not has_runs:
         raise UsageError("There is nothing to validate", "Give a run, qrels or a campaign.")
-    run_options = run_options or ReadOptions()
+    run_options, qrels_options = with_settings(run_options, {}), with_settings(qrels_options, {})
     campaign = qrels.source() if isinstance(qrels, HasSource) else qrels if isinstance(qrels, Source) else None
+    if campaign is None and runs is None:
+        qrels, runs = leading_qrels([qrels], run_options, qrels_options)
+        has_runs = bool(runs)
     in_force = (campaign.rules if campaign else Rules()).changed(**rules)
     topic_ids = list(read_topics(topics) if topics is not None else campaign.topics if campaign else ())
     documents = None if doc_ids is None else DocumentIds(doc_ids, ReadOptions(limits=run_options.limits))
@@ -64,8 +66,8 @@ def validate(
     files: list[CheckedFile] = []
     judgements = _campaign_qrels(campaign) if campaign else None
     if campaign is None and qrels is not None:
-        judgements, checked = _checked_qrels(qrels, qrels_options or ReadOptions(), expected, in_force)
-        files.append(checked.strictly() if rules.get("strict") and runs is None else checked)
+        judgements, checked = _checked_qrels(qrels, qrels_options, expected, in_force)
+        files.append(_strictly(checked) if rules.get("strict") and not has_runs else checked)
     notices: list[Notice] = []
     if judgements is not None:
         expected = replace(expected, judged=judgements.frame["query"].unique(maintain_order=True).to_list())
@@ -78,20 +80,35 @@ def validate(
 
     for run in track(read_runs(_run_sources(runs, campaign), run_options, on_error=unopened), "Checking runs"):
         checked = _checked_run(run, expected, in_force)
-        files.append(checked.strictly() if rules.get("strict") else checked)
+        files.append(_strictly(checked) if rules.get("strict") else checked)
     return Validation(tuple(files), tuple(notices))
 
 
-def run_findings(
-    run: Run, qrels: Qrels | None = None, topics: Collection[str] = (), rules: Rules | None = None
-) -> list[dict[str, Any]]:
-    """What ``validate`` finds in a run, as plain values. ``RunCheck`` gives the same within another pass over it."""
-    judged = () if qrels is None else qrels.frame["query"].unique(maintain_order=True).to_list()
-    checked = _checked_run(run, Expected(judged, list(topics)), rules or Rules())
-    return [finding.to_json() for finding in checked.findings]
+def leading_qrels(sources: list[Any], run_options: ReadOptions, qrels_options: ReadOptions) -> tuple[Any, list[Any]]:
+    """The judgements, if the first source holds them, and the runs. A plain value could be either, and is qrels."""
+    first = sources[0]
+    if isinstance(first, Run) or (isinstance(first, list) and first and all(map(_is_run_source, first))):
+        return None, sources
+    if not is_file_like(first):
+        return first, sources[1:]
+    if isinstance(first, str) and is_dataset_id(first):
+        return first, sources[1:]
+    try:
+        first = as_input(first, run_options)
+    except InputError:
+        return None, sources  # A folder, NAME=PATH, or a file whose absence is a finding.
+    return (first, sources[1:]) if _is_qrels(first, run_options, qrels_options) else (None, [first, *sources[1:]])
 
 
-def is_qrels(file: Input, run_options: ReadOptions, qrels_options: ReadOptions) -> bool:
+def _is_run_source(source: Any) -> bool:
+    return isinstance(source, Run) or is_file_like(source)
+
+
+def _strictly(file: CheckedFile) -> CheckedFile:
+    return replace(file, findings=tuple(replace(finding, level="error") for finding in file.findings))
+
+
+def _is_qrels(file: Input, run_options: ReadOptions, qrels_options: ReadOptions) -> bool:
     """Whether a file that could be either holds judgements: by its layout, and where both fit, by its name."""
     is_named_so = re.search(r"qrel|prel|judg", file.name, re.I) is not None
     try:
@@ -145,10 +162,7 @@ def _checked_qrels(
 ) -> tuple[Qrels | None, CheckedFile]:
     faults = CollectedFaults()
     try:
-        is_path = (
-            isinstance(source, str) and not source.startswith(PREFIX) and (source == "-" or os.path.lexists(source))
-        )
-        if is_path or (is_file_like(source) and not isinstance(source, str)):
+        if is_file_like(source) and not (isinstance(source, str) and is_dataset_id(source)):
             file = single_input(source, options)
             qrels = replace(qrels_in(file, stem(file.name) or "qrels", options, faults), path=file.path)
         else:

@@ -10,7 +10,8 @@ import polars as pl
 
 from irbench.campaign.validation_findings import Example, Finding, Level, first_examples
 from irbench.core.arrays import Bools, Ints
-from irbench.core.errors import InputError, counted, examples
+from irbench.core.errors import InputError, UsageError, counted, examples
+from irbench.core.texts import Document
 from irbench.formats.grid import EXAMPLES
 from irbench.formats.intake import is_file_like, single_input
 from irbench.formats.options import ReadOptions
@@ -61,7 +62,7 @@ class Expected:
             return
         if unknown:
             level: Level = "error" if topics and not of_qrels else "warning"
-            message = f"{counted(len(unknown), 'query', 'queries')} not in the {where}"
+            message = f"{counted(len(unknown), 'query', 'queries')} not in the {where}: {examples(unknown, 5)}"
             shown = first_examples(Example(first_lines[query], f"query {query}") for query in unknown[:EXAMPLES])
             remedy = "Check their ids." if topics else "They are left out of the scores."
             yield Finding("unknown-queries", level, len(unknown), message, remedy, shown)
@@ -96,9 +97,14 @@ def _id_blocks(source: Any, options: ReadOptions) -> Iterator[pl.Series]:
     from irbench.formats.detection import family
     from irbench.formats.reading import read_documents
     from irbench.formats.records import has_header
+    from irbench.formats.scalars import text_of
+    from irbench.formats.values import is_frame
 
     if not is_file_like(source):
-        yield pl.Series([str(doc) for doc in source], dtype=pl.String)
+        if not isinstance(source, Iterable) or is_frame(source):
+            remedy = "Give a file, a list or a set of ids, or one column of a frame."
+            raise UsageError(f"A value of type {type(source).__name__} is no list of document ids", remedy)
+        yield pl.Series([doc.id if isinstance(doc, Document) else text_of(doc) for doc in source], dtype=pl.String)
         return
     file = single_input(source, options)
     is_list = family(file, "documents", options) == "text" and not has_header(file, "documents", options)

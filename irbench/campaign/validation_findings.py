@@ -1,7 +1,7 @@
 """What validation finds: problems grouped by kind, and a profile of each file."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Literal
 
@@ -9,6 +9,7 @@ from irbench.core.errors import InputError, counted
 from irbench.core.notice import Notice
 from irbench.core.table import Table, Value
 from irbench.formats.grid import EXAMPLES, CollectedFaults
+from irbench.formats.intake import STANDARD_INPUT
 
 Level = Literal["error", "warning"]
 
@@ -59,13 +60,10 @@ class CheckedFile:
             "profile": dict(self.profile),
         }
 
-    def strictly(self) -> "CheckedFile":
-        return replace(self, findings=tuple(replace(finding, level="error") for finding in self.findings))
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Validation:
-    """The outcome of ``irbench.validate``. It is ``valid`` if no file has an error."""
+    """The outcome of ``irbench.validate``. It is ``valid``, and true, if no file has an error."""
 
     files: tuple[CheckedFile, ...]
     notices: tuple[Notice, ...] = ()
@@ -78,7 +76,10 @@ class Validation:
         files = [file.to_json() for file in self.files]
         return {"valid": self.valid, "files": files, "warnings": [str(notice) for notice in self.notices]}
 
-    def __str__(self) -> str:
+    def __bool__(self) -> bool:
+        return self.valid
+
+    def __repr__(self) -> str:
         blocks = ["\n".join(_described(file)) for file in self.files]
         if len(self.files) > 1:
             blocks.append(f"{sum(file.valid for file in self.files):,} of {len(self.files):,} are valid.")
@@ -124,12 +125,18 @@ def fault_findings(faults: CollectedFaults) -> Iterator[Finding]:
 
 def unreadable_finding(error: InputError) -> Finding:
     example = Example(error.line, error.message)
-    return Finding("unreadable", "error", 1, "the file cannot be read to its end", error.remedy or "", (example,))
+    return Finding("unreadable", "error", 1, "the file cannot be read", error.remedy or "", (example,))
 
 
 def notice_findings(notices: Sequence[Notice]) -> Iterator[Finding]:
     for notice in notices:
         yield Finding(notice.code, "warning", 1, notice.message, "")
+
+
+def as_notice(finding: Mapping[str, Any], run: str) -> Notice:
+    """A finding in JSON, as shown beside a result. A query that is merely unjudged changes no score."""
+    is_unjudged = (finding["code"], finding["level"]) == ("unknown-queries", "warning")
+    return Notice(finding["code"], finding["message"], "note" if is_unjudged else "warning", run)
 
 
 def _lines(examples: Sequence[Example]) -> str:
@@ -139,7 +146,7 @@ def _lines(examples: Sequence[Example]) -> str:
 def _described(file: CheckedFile) -> Iterator[str]:
     levels = [finding.level for finding in file.findings]
     tally = ", ".join(counted(levels.count(level), level) for level in ("error", "warning") if level in levels)
-    is_part = file.path is not None and file.name.rpartition("/")[2] not in file.path
+    is_part = file.path is not None and file.name.rpartition("/")[2] not in file.path and file.path != STANDARD_INPUT
     title = f"{file.path} ({file.name})" if is_part else file.path or file.name
     yield f"{title}: {'valid' if file.valid else 'INVALID'} {file.kind}{f', {tally}' if tally else ''}"
     yield from (f"  {line}" for line in _profiled(file))

@@ -3,17 +3,20 @@
 One call may read files of several kinds, so an option may begin with the kind that it is for: ``qrels:``, ``run:``...
 """
 
+import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import reduce
 from typing import Annotated, Any, Literal, get_args
 
 import typer
 
+from irbench.core.errors import UsageError, suggest
 from irbench.formats.columns import role_of
 from irbench.formats.options import Kind, Limits, ReadOptions
 
 _KINDS: tuple[Kind, ...] = get_args(Kind)
+_UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 _FORMATS_OF_ONE_KIND: dict[str, Kind] = {
     "beir": "qrels",
     "prels": "qrels",
@@ -98,8 +101,19 @@ class ReadingOptions:
             worksheet=_chosen(self.read_worksheet, kind, lambda name: _KINDS),
             decimal=self.read_decimal,
             group_file=self.read_group_file,
-            limits=reduce(Limits.changed, self.read_limits or (), Limits()),
+            limits=reduce(_changed_limits, self.read_limits or (), Limits()),
         )
+
+
+def _changed_limits(limits: Limits, setting: str) -> Limits:
+    """A copy with one limit set from text such as ``line_bytes=64M``."""
+    name, _, value = setting.partition("=")
+    name, known = name.strip().replace("-", "_"), [limit.name for limit in fields(limits)]
+    if name not in known:
+        raise UsageError(f"There is no limit named {name!r}", suggest(name, known))
+    if not (match := re.fullmatch(r"([0-9]{1,18})\s*([kmgt]?)(?:i?b)?", value.strip().lower())):
+        raise UsageError(f"The limit {name} cannot be {value!r}", "Give a number such as 500, 64M or 2G.")
+    return replace(limits, **{name: int(match[1]) * _UNITS[match[2]]})
 
 
 def _chosen(values: Sequence[str] | None, kind: Kind, kinds_of: Callable[[str], Sequence[Kind]]) -> str | None:

@@ -58,7 +58,7 @@ REQUIRED: dict[Kind, tuple[str, ...]] = {
     "table": (),
 }
 NUMERIC_ROLES = ("score", "rank", "grade", "probability")
-_OTHER_IDS = frozenset(f"{_QUERY_IDS} query {_DOC_IDS}".split())
+_OTHER_IDS = frozenset(f"{_QUERY_IDS} query {_DOC_IDS} id".split())
 _UNUSED = re.compile(r"|irbench|q0|iter|iteration|unnamed\d+|indexlevel\d+")
 
 

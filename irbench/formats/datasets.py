@@ -31,6 +31,10 @@ def dataset_rows(source: Any, part: str) -> list[Any] | None:
         raise InputError(f"ir_datasets cannot get the {part}: {error}", remedy, path=label) from None
 
 
+def is_dataset_id(name: str) -> bool:
+    return name.startswith(PREFIX) or _named_dataset(name) is not None
+
+
 def _named_dataset(name: str) -> Any:
     is_explicit = name.startswith(PREFIX)
     # Without the prefix, only what cannot be a mistyped path to a folder that is there.

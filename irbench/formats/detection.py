@@ -1,6 +1,8 @@
 """Telling a file's format from its content. The rarer readers load only when they are needed."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from irbench.core.errors import InputError
@@ -11,7 +13,7 @@ from irbench.formats.sniffing import text_grid
 from irbench.formats.text import opening
 
 _PREAMBLE = r"(?:\s|(?:#|//)[^\n]*\n)*+"
-_JSON = re.compile(_PREAMBLE + r"""(?:\{\s*(?:["'}]|//|\Z)|\[\s*(?:[\[{\]]|//|\Z))""")
+_JSON = re.compile(_PREAMBLE + r"""(?:\{\s*(?:["'}]|//|\Z)|\[\s*(?:[\[{\]"]|//|\Z))""")
 _MARKUP = re.compile(
     r"\A\s*<[?!]|^\s*<(?:top|topics?|quer(?:y|ies)|doc|html)[\s>]|\A\s*<[\w-]+(?:\s[^<>]*)?>\s*<", re.I | re.M
 )
@@ -43,6 +45,18 @@ def family(source: Input, kind: Kind, options: ReadOptions) -> str:
     if kind == "features" and _LETOR.search(text):
         return "letor"
     return "text"
+
+
+@contextmanager
+def blaming_forced_format(options: ReadOptions, other: Kind) -> Iterator[None]:
+    """One option forces every file of a call, though it is often meant for the ``other`` kind alone."""
+    try:
+        yield
+    except InputError as error:
+        if options.format is not None:
+            hint = f"If {options.format} is the format of the {other} alone, write --input-format {other}:{options.format}."
+            error.remedy = f"{error.remedy} {hint}"
+        raise
 
 
 def open_grid(source: Any, kind: Kind, options: ReadOptions) -> Grid:

@@ -4,7 +4,7 @@ import mimetypes
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -49,8 +49,14 @@ def documents_in(source: Any, options: ReadOptions) -> Iterable[Document]:
         source = source if isinstance(source, Mapping) else list(source)
         items = list(source.values()) if isinstance(source, Mapping) else source
         if all(isinstance(item, Document) for item in items):
-            return items
+            return [_with_text_id(item) for item in items]
     return list(_from_fields(_fields(source, options), None, None))
+
+
+def _with_text_id(document: Document) -> Document:
+    if not (doc := text_of(document.id)):
+        raise InputError("A document has no id", "Give each document one.", field="doc")
+    return replace(document, id=doc)
 
 
 def _fields(source: Any, options: ReadOptions) -> Iterator[Fields]:

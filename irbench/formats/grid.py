@@ -17,7 +17,8 @@ Wanted = Mapping[int, bool]
 EXAMPLES = 5
 # Where our writers keep what a format has no column for.
 METADATA_KEY = "irbench"
-METADATA_COMMENT = b"# irbench: "
+# TREC has no such place, and other tools refuse comments, so the tag says whether a query was trained on.
+TRAINED, HELD_OUT = "@trained", "@held-out"
 
 
 class Faults:

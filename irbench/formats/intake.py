@@ -114,13 +114,6 @@ def single_input(source: Any, options: ReadOptions | None = None) -> Input:
     return only_member(found)
 
 
-@contextmanager
-def open_bytes(source: Any, options: ReadOptions | None = None) -> Iterator[IO[bytes]]:
-    """A decompressed binary stream, which need not be seekable."""
-    with as_input(source, options).open() as stream:
-        yield stream
-
-
 def read_text(source: Any, options: ReadOptions | None = None) -> str:
     """The whole text in whatever encoding it has, with ``\\n`` for every line end."""
     from irbench.formats.text import whole_text

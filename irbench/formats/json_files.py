@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import ItemsView, Iterator, KeysView, ValuesView
+from collections.abc import ItemsView, Iterator, KeysView, Sequence, ValuesView
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -14,12 +14,13 @@ import polars as pl
 
 from irbench.core.errors import InputError
 from irbench.formats.columns import folded, is_header, role_of
-from irbench.formats.grid import Faults, Grid, Record, quoted
+from irbench.formats.grid import Faults, Grid, Record, Wanted, quoted
 from irbench.formats.intake import Input
 from irbench.formats.options import Kind, ReadOptions
+from irbench.formats.regular_json import parse_regular_json
 from irbench.formats.scalars import is_scalar
-from irbench.formats.text import text_blocks, whole_text
-from irbench.formats.values import nested_grid, records_grid, tuple_grid
+from irbench.formats.text import TextBlock, text_blocks, whole_text
+from irbench.formats.values import nested_grid, record_columns, records_grid, tuple_grid
 
 _BLOCK_BYTES = 2**18
 _STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?')
@@ -57,7 +58,8 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_as_object)
 
 def json_grid(source: Input, kind: Kind, options: ReadOptions, opening: str) -> Grid:
     if options.format == "jsonl" or (options.format is None and _is_by_line(opening, kind, options)):
-        return records_grid(partial(_line_records, source, options), kind, source.path, "jsonl")
+        records, columns = partial(_line_records, source, options), partial(_line_columns, source, options)
+        return records_grid(records, kind, source.path, "jsonl", columns)
     _check_nesting(opening, source.path, 1, options)
     text = whole_text(source, options)
     _check_nesting(text, source.path, 1, options)
@@ -114,22 +116,38 @@ def _listed_grid(values: list[tuple[int, Any]], path: str, kind: Kind) -> Grid:
     return records_grid(lambda faults: iter(values), kind, path, "json")
 
 
+def _line_columns(
+    source: Input, options: ReadOptions, names: Sequence[str], wanted: Wanted, faults: Faults
+) -> Iterator[pl.DataFrame]:
+    keys = {names[place]: is_numeric for place, is_numeric in wanted.items()}
+    for block in text_blocks(source, options, limit="record_bytes"):
+        if (frame := parse_regular_json(block, keys, options.limits.nesting)) is None:
+            yield from record_columns(_block_records(block, source.path, options, faults), names, wanted)
+        else:
+            lines = np.arange(block.first_line, block.first_line + block.lines)
+            yield pl.DataFrame({**{str(place): frame[names[place]] for place in wanted}, "line": lines})
+
+
 def _line_records(source: Input, options: ReadOptions, faults: Faults) -> Iterator[tuple[int, Record]]:
-    nesting = options.limits.nesting
     for block in text_blocks(source, options, limit="record_bytes", size=_BLOCK_BYTES):
-        # orjson would round an id of twenty digits to a float.
-        is_safe = not pl.Series([block.data.decode()]).str.contains(r"[:,\[]\s*-?[0-9]{19}").item()
-        for line, text in block.numbered():
-            if len(text) > nesting and text.count("[") + text.count("{") > nesting:
-                _check_nesting(text, source.path, line, options)
-            try:
-                value = orjson.loads(text) if is_safe else None
-            except orjson.JSONDecodeError:
-                value = None
-            if type(value) is dict:
-                yield line, value
-            else:
-                yield from _careful_records(text, source.path, line, faults)
+        yield from _block_records(block, source.path, options, faults)
+
+
+def _block_records(block: TextBlock, path: str, options: ReadOptions, faults: Faults) -> Iterator[tuple[int, Record]]:
+    nesting = options.limits.nesting
+    # orjson would round an id of twenty digits to a float.
+    is_safe = not pl.Series([block.data.decode()]).str.contains(r"[:,\[]\s*-?[0-9]{19}").item()
+    for line, text in block.numbered():
+        if len(text) > nesting and text.count("[") + text.count("{") > nesting:
+            _check_nesting(text, path, line, options)
+        try:
+            value = orjson.loads(text) if is_safe else None
+        except orjson.JSONDecodeError:
+            value = None
+        if type(value) is dict:
+            yield line, value
+        else:
+            yield from _careful_records(text, path, line, faults)
 
 
 def _careful_records(text: str, path: str, line: int, faults: Faults) -> Iterator[tuple[int, Record]]:

@@ -13,7 +13,8 @@ from irbench.formats.sniffing import is_number
 SWAPPED = "Were the qrels and the run swapped? The qrels come first. If not, say what each column holds with --columns."
 # The third and last column of a run, until it is known to be a rank or a score.
 UNDECIDED = "value"
-_ROUNDED = re.compile(r"[0-9][.,][0-9]+E\+[0-9]{2}")
+_ROUNDED = re.compile(r"[0-9][.,][0-9]+E\+[0-9]{2}", re.I)
+_DISTANCE = re.compile(r"dist(?:ance)?s?(?![a-z])", re.I)
 _FORCED = {
     ("run", "msmarco"): "query doc rank",
     ("qrels", "prels"): "query doc grade method probability",
@@ -43,6 +44,8 @@ def run_layout(grid: Grid, options: ReadOptions) -> Layout:
         if any(role_of(name, "qrels") == "grade" for name in others):
             raise grid.error("This looks like qrels, not a run: it has grades, but no score or rank", SWAPPED)
         message = f"No column is named score or rank; the others are {examples(others, 8)}"
+        if distance := next((name for name in others if _DISTANCE.search(name)), None):
+            raise grid.error(message, f"To put the lowest {distance} first, pass --columns rank={distance}.")
         raise grid.error(message, f"Name one, as with --columns score={others[0]}, or write score= for file order.")
     return layout
 
@@ -57,6 +60,9 @@ def qrels_layout(grid: Grid, options: ReadOptions) -> Layout:
     if grid.width == 4:
         if _counts_up(columns[0], columns[2]) and not _is_filler(columns[1]) and not _are_whole(columns[3]):
             raise _refusal(grid, "This looks like a run of query, document, rank and score, not qrels", SWAPPED)
+        if _has_grades_third(columns):
+            remedy = "Say what each holds, with --columns query,doc,grade,_ or --columns query,subtopic,doc,grade."
+            raise _refusal(grid, "These four fields could be read in more than one way", remedy)
         return layout_by_order(["query", "subtopic", "doc", "grade"], "qrels")
     if grid.width == 3:
         if _is_filler(columns[1]) and len(set(columns[1])) == 1 and columns[1][0].upper() in ("0", "Q0"):
@@ -85,9 +91,27 @@ def id_notices(grid: Grid, layout: Layout) -> tuple[Notice, ...]:
     return (Notice("respelled-ids", f"{message}; ids are text, so save that column as text"),)
 
 
+def order_notices(grid: Grid, layout: Layout, options: ReadOptions) -> tuple[Notice, ...]:
+    """With whole numbers in both, a rank and a score that changed places look like a run written from its end."""
+    if grid.names is not None or options.column_order or layout.roles.get("score") != 4:
+        return ()
+    queries, _, _, ranks, scores = _columns(grid)[:5]
+    if len(set(ranks)) < 3 or not _scores_count_up(queries, ranks, scores):
+        return ()
+    message = f"the scores of {grid.path} count up like ranks; if they come first, pass {_score_first(grid.width)}"
+    return (Notice("scores-like-ranks", message),)
+
+
+def _score_first(width: int) -> str:
+    return "--columns query,_,doc,score,rank" + ",_" * (width - 5)
+
+
 def _run_by_shape(grid: Grid, options: ReadOptions) -> Layout:
     columns, width = _columns(grid), grid.width
     words = None
+    if width >= 5 and _scores_count_up(columns[0], columns[3], columns[4]) and not _are_whole(columns[3]):
+        remedy = f"If the score comes before the rank, pass {_score_first(width)}."
+        raise _refusal(grid, "The rank and the score seem to have changed places", remedy)
     if width >= 6:
         if width > 6 and _are_numbers(columns[5]) and len(set(columns[5])) > 1 and not _are_numbers(columns[-1]):
             remedy = "If ids hold spaces, separate the fields with tabs; otherwise list the columns with --columns."
@@ -115,6 +139,12 @@ def _run_by_shape(grid: Grid, options: ReadOptions) -> Layout:
     return layout_by_order(words.split(), "run")
 
 
+def _scores_count_up(queries: Sequence[str], ranks: Sequence[str], scores: Sequence[str]) -> bool:
+    """A rank and a score that changed places agree on an order that is upside down, so nothing else would tell."""
+    has_steps = len(set(queries)) < len(queries)
+    return has_steps and _counts_up(queries, scores) and all(map(is_number, ranks)) and not _counts_up(queries, ranks)
+
+
 def _four_columns(grid: Grid, columns: list[Sequence[str]]) -> str:
     if not _is_filler(columns[1]) and _are_numbers(columns[2]):
         by_third, by_fourth = _counts_up(columns[0], columns[2]), _counts_up(columns[0], columns[3])
@@ -123,6 +153,17 @@ def _four_columns(grid: Grid, columns: list[Sequence[str]]) -> str:
         remedy = "Say what each holds, as with --columns query,doc,rank,score. If these are qrels, they come first."
         raise _refusal(grid, "These four fields could be read in more than one way", remedy)
     raise _refusal(grid, "This looks like qrels, not a run: it has 4 fields where a TREC run has 6", SWAPPED)
+
+
+def _has_grades_third(columns: list[Sequence[str]]) -> bool:
+    """Whether the second field tells a query's lines apart as documents do, and the third, a number, does not."""
+    queries, seconds, thirds = columns[:3]
+    are_documents = len(set(zip(queries, seconds, strict=True))) == len(queries) and not _are_small(seconds)
+    return are_documents and _are_small(thirds) and 2 * len(set(zip(queries, thirds, strict=True))) <= len(queries)
+
+
+def _are_small(cells: Sequence[str]) -> bool:
+    return all(is_number(cell) and len(cell.partition(".")[0]) <= 2 for cell in cells)
 
 
 def _has_ranks(grid: Grid, options: ReadOptions) -> bool:

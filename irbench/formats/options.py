@@ -1,11 +1,10 @@
 """How to read a file where its content does not say, and how much of it to accept."""
 
 import codecs
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from os import PathLike
-from typing import Literal
+from typing import Any, Literal
 
 from irbench.core.errors import InputError, UsageError, suggest
 from irbench.formats.id_pattern import IdPattern
@@ -15,7 +14,6 @@ FORMATS = (
     *("trec", "msmarco", "beir", "prels", "letor", "svmlight"),
     *("csv", "tsv", "text", "json", "jsonl", "xml", "parquet", "xlsx"),
 )
-_UNITS = {"": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,16 +32,6 @@ class Limits:
         for name, value in vars(self).items():
             if isinstance(value, bool) or not isinstance(value, int) or value < 1:
                 raise UsageError(f"The limit {name} cannot be {value!r}", "Give a whole number, 1 or more.")
-
-    def changed(self, setting: str) -> "Limits":
-        """A copy with one limit set from text such as ``line_bytes=64M``."""
-        name, _, value = setting.partition("=")
-        name, known = name.strip().replace("-", "_"), [limit.name for limit in fields(self)]
-        if name not in known:
-            raise UsageError(f"There is no limit named {name!r}", suggest(name, known))
-        if not (match := re.fullmatch(r"([0-9]{1,18})\s*([kmgt]?)(?:i?b)?", value.strip().lower())):
-            raise UsageError(f"The limit {name} cannot be {value!r}", "Give a number such as 500, 64M or 2G.")
-        return replace(self, **{name: int(match[1]) * _UNITS[match[2]]})
 
     def exceeded(self, name: str, what: str, path: str | None, line: int | None = None) -> InputError:
         return InputError(
@@ -84,6 +72,8 @@ class ReadOptions:
             except (LookupError, ValueError):
                 remedy = "Give one such as utf-8, utf-16, cp1252 or shift_jis."
                 raise UsageError(f"There is no text encoding named {self.encoding!r}", remedy) from None
+        if not isinstance(self.limits, Limits):
+            raise UsageError(f"The limits cannot be {self.limits!r}", "Give a Limits, as in Limits(line_bytes=2**26).")
         if self.map_ids is not None:
             IdPattern(self.map_ids)
         if isinstance(self.columns, str):
@@ -96,6 +86,18 @@ class ReadOptions:
     @property
     def column_names(self) -> Mapping[str, str]:
         return self.columns if isinstance(self.columns, Mapping) else {}
+
+
+def with_settings(options: Any, settings: Mapping[str, Any]) -> ReadOptions:
+    """The readers take their options as one value, as keywords, or both."""
+    if options is not None and not isinstance(options, ReadOptions):
+        remedy = "Name the option, as in format='csv' or columns='query,doc,grade', or give a ReadOptions."
+        raise UsageError(f"A value of type {type(options).__name__} is no ReadOptions", remedy)
+    known = [option.name for option in fields(ReadOptions)]
+    for name in settings:
+        if name not in known:
+            raise UsageError(f"There is no reading option named {name!r}", suggest(name, known))
+    return replace(options or ReadOptions(), **settings)
 
 
 def _parsed_columns(text: str) -> tuple[str, ...] | dict[str, str]:

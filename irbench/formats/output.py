@@ -13,7 +13,7 @@ from irbench.formats.intake import printable_path
 Target = str | os.PathLike[str] | IO[Any]
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 _BY_SUFFIX = {".ndjson": "jsonl", ".pq": "parquet", ".parq": "parquet"}
-_READ_ONLY = ("json", "jsonl", "parquet", "csv", "xlsx", "xml", "zip", "tar")
+_READ_ONLY = ("json", "jsonl", "parquet", "csv", "tsv", "letor", "svmlight", "xlsx", "xml", "zip", "tar")
 
 
 def chosen_format(target: Target, format: str | None, known: Collection[str]) -> str:

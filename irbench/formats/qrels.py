@@ -9,7 +9,7 @@ from irbench.core.notice import Notice
 from irbench.core.qrels import QRELS_COLUMNS, Qrels
 from irbench.formats.cells import typed_blocks
 from irbench.formats.columns import Layout, folded
-from irbench.formats.detection import open_grid
+from irbench.formats.detection import blaming_forced_format, open_grid
 from irbench.formats.grid import CollectedFaults, Faults, Grid, empty
 from irbench.formats.layouts import SWAPPED, id_notices, qrels_layout
 from irbench.formats.options import ReadOptions
@@ -20,10 +20,11 @@ _MANY_LEVELS = 10
 
 
 def qrels_in(source: Any, name: str, options: ReadOptions, faults: Faults) -> Qrels:
-    grid = open_grid(source, "qrels", options)
-    if "irbench_check" in (grid.names or ()):
-        raise grid.error("This is a judging sheet", "Read it with `irbench judgements import`.")
-    layout = qrels_layout(grid, options)
+    with blaming_forced_format(options, "run"):
+        grid = open_grid(source, "qrels", options)
+        if "irbench_check" in (grid.names or ()):
+            raise grid.error("This is a judging sheet", "Read it with `irbench judgements import`.")
+        layout = qrels_layout(grid, options)
     blocks = list(typed_blocks(grid, layout.roles, options, faults))
     if not blocks:
         if isinstance(faults, CollectedFaults) and faults.counts:

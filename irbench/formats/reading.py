@@ -1,7 +1,7 @@
 """Runs, judgements, topics, features and documents from files and Python values.
 
 A file is a path, ``-`` for standard input, or an open file; it may be compressed, and its format is told from its
-content. ``ReadOptions`` says what the content cannot.
+content. ``ReadOptions`` says what the content cannot; its fields can also be given as keywords.
 """
 
 from collections.abc import Callable, Iterable
@@ -16,7 +16,7 @@ from irbench.core.texts import Document, Topic
 from irbench.formats.datasets import dataset_rows
 from irbench.formats.grid import Faults
 from irbench.formats.intake import is_file_like, single_input
-from irbench.formats.options import Limits, ReadOptions
+from irbench.formats.options import Limits, ReadOptions, with_settings
 from irbench.formats.qrels import qrels_in
 from irbench.formats.run_sources import gather_runs, stem
 
@@ -32,12 +32,12 @@ __all__ = [
 ]
 
 
-def read_run(source: Any, options: ReadOptions | None = None, *, name: str | None = None) -> Run:
+def read_run(source: Any, options: ReadOptions | None = None, *, name: str | None = None, **settings: Any) -> Run:
     """One run, from a file, a nested dict, a frame, a list of records or a ranx ``Run``.
 
     A file is read in blocks when the run is used, so a bad line raises then.
     """
-    runs = gather_runs(source, options or ReadOptions(), name=name)
+    runs = gather_runs(source, with_settings(options, settings), name=name)
     if len(runs) != 1:
         message = f"There are {counted(len(runs), 'run')} where one is needed: {examples(run.name for run in runs)}"
         raise InputError(message, "Use read_runs, or give one of them.", path=runs[0].path if runs else None)
@@ -45,20 +45,24 @@ def read_run(source: Any, options: ReadOptions | None = None, *, name: str | Non
 
 
 def read_runs(
-    sources: Any, options: ReadOptions | None = None, *, on_error: Callable[[IrbenchError], None] | None = None
+    sources: Any,
+    options: ReadOptions | None = None,
+    *,
+    on_error: Callable[[IrbenchError], None] | None = None,
+    **settings: Any,
 ) -> list[Run]:
     """The runs in one source, a list of them or a dict by name. A path may be a folder, an archive or ``NAME=PATH``.
 
     ``on_error`` is told of each file that cannot be opened, which is then skipped.
     """
-    return gather_runs(sources, options or ReadOptions(), on_error)
+    return gather_runs(sources, with_settings(options, settings), on_error)
 
 
-def read_qrels(source: Any, options: ReadOptions | None = None) -> Qrels:
+def read_qrels(source: Any, options: ReadOptions | None = None, **settings: Any) -> Qrels:
     """Judgements, from a file, a nested dict, a frame, a list of records, a ranx ``Qrels`` or ``irds:DATASET``."""
     if isinstance(source, Qrels):
         return source
-    options = options or ReadOptions()
+    options = with_settings(options, settings)
     if (rows := dataset_rows(source, "qrels")) is not None:
         return replace(qrels_in(rows, "qrels", options, Faults()), path=source if isinstance(source, str) else None)
     if not is_file_like(source):
@@ -67,23 +71,25 @@ def read_qrels(source: Any, options: ReadOptions | None = None) -> Qrels:
     return qrels_in(file, stem(file.name) or "qrels", options, Faults())
 
 
-def read_topics(source: Any, options: ReadOptions | None = None) -> dict[str, Topic]:
+def read_topics(source: Any, options: ReadOptions | None = None, **settings: Any) -> dict[str, Topic]:
     """The queries' text by id, from a file, a dict, a frame, a list of records or ``irds:DATASET``."""
     from irbench.formats.topics import topics_in
 
     rows = dataset_rows(source, "queries")
-    return topics_in(source if rows is None else rows, options or ReadOptions())
+    return topics_in(source if rows is None else rows, with_settings(options, settings))
 
 
-def read_features(source: Any, options: ReadOptions | None = None, *, name: str | None = None) -> FeatureSet:
+def read_features(
+    source: Any, options: ReadOptions | None = None, *, name: str | None = None, **settings: Any
+) -> FeatureSet:
     """Feature records, from a file, a frame or a list of records. A file is read anew each time they are used."""
     from irbench.formats.features import features_in
 
-    return features_in(source, name, options or ReadOptions())
+    return features_in(source, name, with_settings(options, settings))
 
 
-def read_documents(source: Any, options: ReadOptions | None = None) -> Iterable[Document]:
+def read_documents(source: Any, options: ReadOptions | None = None, **settings: Any) -> Iterable[Document]:
     """Titles, text, metadata and media, from a file, a folder, a dict, a frame or a list of records, as a stream."""
     from irbench.formats.documents import documents_in
 
-    return documents_in(source, options or ReadOptions())
+    return documents_in(source, with_settings(options, settings))

@@ -75,8 +75,9 @@ def _entries(sources: Any, name: str | None) -> Iterator[tuple[str | None, Any]]
         yield name, sources
         return
     from irbench.formats import values
+    from irbench.formats.nesting import holds_runs
 
-    if isinstance(sources, Mapping) and values.holds_runs(sources) and name is None:
+    if isinstance(sources, Mapping) and holds_runs(sources) and name is None:
         yield from ((str(key), source) for key, source in sources.items())
     elif isinstance(sources, Iterable) and not (hasattr(sources, "keys") or values.is_frame(sources)):
         items = sorted(sources, key=str) if isinstance(sources, set | frozenset) else list(sources)

@@ -14,12 +14,12 @@ from irbench.core.notice import Notice
 from irbench.core.run import RUN_COLUMNS, Run
 from irbench.formats.cells import typed_blocks
 from irbench.formats.columns import Layout, role_of
-from irbench.formats.detection import open_grid
-from irbench.formats.grid import CollectedFaults, Faults, Grid, empty
+from irbench.formats.detection import blaming_forced_format, open_grid
+from irbench.formats.grid import HELD_OUT, TRAINED, CollectedFaults, Faults, Grid, Wanted, empty
 from irbench.formats.intake import Input
-from irbench.formats.layouts import UNDECIDED, id_notices, run_layout
+from irbench.formats.layouts import UNDECIDED, id_notices, order_notices, run_layout
 from irbench.formats.options import ReadOptions
-from irbench.formats.third_column import with_third_column_named
+from irbench.formats.third_column import are_shuffled_ranks, may_be_shuffled, with_third_column_named
 
 _TAIL_BYTES = 512
 _SPLIT_BY_TAG = "Pass --columns query,_,doc,rank,score,system to score each, or ...,score,_ to take them as one run."
@@ -47,9 +47,12 @@ class RunRows:
 def runs_in(source: Any, name: str, options: ReadOptions) -> list[tuple[Run, bool]]:
     """Each run, and whether the data names it. A file that makes no sense gives a run that raises when it is read."""
     try:
-        grid = open_grid(source, "run", options)
-        layout = run_layout(grid, options)
-        grid = replace(grid, notices=grid.notices + id_notices(grid, layout))
+        with blaming_forced_format(options, "qrels"):
+            grid = open_grid(source, "run", options)
+            layout = run_layout(grid, options)
+        grid = replace(grid, notices=grid.notices + id_notices(grid, layout) + order_notices(grid, layout, options))
+        grid = _with_training_marks_read(grid, layout, options)
+        grid, layout = _with_shuffled_ranks_named(grid, layout, options)
         if "system" not in layout.roles and _tags_name_systems(source, grid, layout, options):
             roles = {"system" if role == "tag" else role: place for role, place in layout.roles.items()}
             layout = replace(layout, roles=roles)
@@ -74,6 +77,37 @@ def failing_run(name: str, path: str, error: InputError) -> Run:
         raise error
 
     return Run(name, RunRows(fail), path)
+
+
+def _with_training_marks_read(grid: Grid, layout: Layout, options: ReadOptions) -> Grid:
+    """The marks that ``write_run`` adds to TREC tags become ``trained_on``."""
+    place = layout.roles.get("tag")
+    if place is None or not grid.sample or not grid.sample[0][place].endswith((TRAINED, HELD_OUT)):
+        return grid
+    blocks = typed_blocks(
+        grid, {role: layout.roles[role] for role in ("query", "doc", "tag")}, options, CollectedFaults()
+    )
+    trained = (block["query"].filter(block["tag"].str.ends_with(TRAINED)).unique() for block in blocks)
+    queries = sorted({query for part in trained for query in part})
+    unmarked = pl.col(str(place)).str.strip_suffix(TRAINED).str.strip_suffix(HELD_OUT)
+
+    def read(wanted: Wanted, faults: Faults) -> Iterator[pl.DataFrame]:
+        return (block.with_columns(unmarked) for block in grid.read(wanted, faults))
+
+    return replace(grid, read=read, metadata={"trained_on": queries} if queries else {})
+
+
+def _with_shuffled_ranks_named(grid: Grid, layout: Layout, options: ReadOptions) -> tuple[Grid, Layout]:
+    if UNDECIDED not in layout.roles or not may_be_shuffled(grid.sample):
+        return grid, layout
+    ranked = Layout({"query": 0, "doc": 1, "rank": 2}, {})
+    if not are_shuffled_ranks(typed_blocks(grid, ranked.roles, options, CollectedFaults())):
+        return grid, layout
+    message = (
+        f"the third column of {grid.path} numbers each query's documents, on lines out of order, and was read as "
+        "ranks; pass --columns query,doc,rank to confirm that, or --columns query,doc,score"
+    )
+    return replace(grid, notices=(*grid.notices, Notice("shuffled-ranks", message))), ranked
 
 
 def _blocks(grid: Grid, roles: Mapping[str, int], options: ReadOptions, faults: Faults) -> Iterator[pl.DataFrame]:
@@ -145,7 +179,7 @@ def _by_system(source: Any, grid: Grid, layout: Layout, name: str, options: Read
             raise next(iter(collected.first.values()))[0]
         # No system can be trusted, as a bad row could be any one's. Reading tells of it.
         rows = RunRows(lambda faults: _blocks(grid, layout.roles, options, faults), grid.has_lines)
-        return [(Run(name, rows, grid.path), False)]
+        return [(Run(name, rows, grid.path, notices=grid.notices), False)]
     parts = pl.concat(frames).partition_by("system", maintain_order=True)
     notices = grid.notices
     if len(parts) > 1 and grid.names is None and not options.column_order:

@@ -4,13 +4,14 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
 from irbench.core.errors import InputError
 from irbench.core.notice import Notice
 from irbench.formats.columns import is_header
-from irbench.formats.grid import METADATA_COMMENT, Grid, empty, metadata_of, quoted
+from irbench.formats.grid import Grid, empty, quoted
 from irbench.formats.intake import Input
 from irbench.formats.options import Kind, ReadOptions
 from irbench.formats.splitting import Dialect, Row, allow_long_cells, split_blocks
@@ -25,6 +26,7 @@ _NUMBER = re.compile(r"[-+−]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|nan|inf|
 _GROUPED_BY_COMMAS = re.compile(r"-?[1-9]\d{0,2}(?:,\d{3})+\.\d+")
 _GROUPED_BY_POINTS = re.compile(r"-?[1-9]\d{0,2}(?:[. \u00a0\u202f]\d{3})+,\d+")
 _POINT_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+_HASH_ID = re.compile(r"#+[^\s#]")
 _FIELD = re.compile(r"[^ \t]+")
 
 Line = tuple[int, str]
@@ -53,10 +55,17 @@ def text_grid(source: Input, kind: Kind, options: ReadOptions) -> Grid:
     if lines and (hint := re.fullmatch(r'"?sep=([ -~\t])"?[,;]*', lines[0][1], re.I)) and hint[1] != '"':
         lines, separators = lines[1:], hint[1]
     if not any(_is_content(text) for _, text in lines):
+        if any("#" in text for _, text in lines):
+            raise InputError(
+                "The file is empty but for comments",
+                "If ids begin with #, save it as CSV with a header.",
+                path=source.path,
+            )
         raise empty(source.path)
-    metadata = metadata_of(lines[0][1].removeprefix(METADATA_COMMENT.decode())) if lines[0][1][0] == "#" else {}
     separator, start = _find_header(lines, separators, kind, options) or (None, None)
+    notices: tuple[Notice, ...] = ()
     if start is None:
+        remarks = [line for line in lines if not _is_content(line[1])]
         lines = [line for line in lines if _is_content(line[1]) or kind not in TREC_WIDTH]
         separator = _separator(lines, separators, kind, options)
         start = start_of(list(_rows(lines, separator)), kind, options, source.path)
@@ -64,6 +73,10 @@ def text_grid(source: Input, kind: Kind, options: ReadOptions) -> Grid:
             separator = None
         elif separator is None and _all_quoted(lines, start):
             separator, start = " ", start_of(list(_rows(lines, " ")), kind, options, source.path)
+        if start.names is None and kind in TREC_WIDTH:
+            # Judgements are small, and a query that they lose is missed by nothing else.
+            remarks = _all_remarks(source, options) if kind == "qrels" else remarks
+            notices = _commented_row_notices(remarks, separator, start.width, source.path)
     if start.width > options.limits.columns:
         raise options.limits.exceeded("columns", "The line has more fields than", source.path, start.first_line)
     longest, has_header = getattr(options.limits, limit), start.names is not None
@@ -80,8 +93,7 @@ def text_grid(source: Input, kind: Kind, options: ReadOptions) -> Grid:
         first_line=start.first_line,
         separator=separator,
         decimal=decimal_mark(start, separator),
-        metadata=metadata,
-        notices=title_notices(start, source.path),
+        notices=title_notices(start, source.path) + notices,
     )
 
 
@@ -144,6 +156,26 @@ def title_notices(start: Start, path: str) -> tuple[Notice, ...]:
     more = f" and {len(start.titles) - 1} more" if len(start.titles) > 1 else ""
     message = f"{path}: line {line}{more} skipped as a title: {quoted(' '.join(cells).strip())}"
     return (Notice("skipped-title", message, "note"),)
+
+
+def _all_remarks(source: Input, options: ReadOptions) -> list[Line]:
+    found: list[Line] = []
+    with suppress(InputError):  # Reading comes upon it in its turn.
+        for block in text_blocks(source, options):
+            if len(found) < SAMPLE_LINES and (block.data.startswith(b"#") or b"\n#" in block.data):
+                found += (line for line in block.numbered() if _HASH_ID.match(line[1]))
+    return found
+
+
+def _commented_row_notices(remarks: list[Line], separator: str | None, width: int, path: str) -> tuple[Notice, ...]:
+    """A hashtag as a query id cannot be told from a row that was commented out."""
+    for line, cells in _rows([line for line in remarks if _HASH_ID.match(line[1])], separator):
+        if len(cells) == width and is_number(cells[min(width, 5) - 1]):
+            message = f"{path}: rows such as line {line} begin with # and were skipped as comments"
+            return (
+                Notice("commented-rows", f"{message}; if their ids begin with #, save the file as CSV with a header"),
+            )
+    return ()
 
 
 def _headed(rows: Sequence[Row], place: int, line: int) -> Start:
@@ -241,6 +273,13 @@ def _separator(lines: Sequence[Line], separators: Sequence[str], kind: Kind, opt
     seconds = [cells[1] for cells in fields if len(cells) == width > 1]
     if width == expected and seconds and re.fullmatch(r"Q0|[0-9.]+", seconds[-1], re.I):
         return None
+    if width > 2 and "\t" not in widths and all(is_number(cells[-1]) for cells in fields if len(cells) == width):
+        # Marks within the ids leave no number in a cell of its own.
+        widths = {
+            mark: count
+            for mark, count in widths.items()
+            if any(is_number(cell) for _, cells in _rows(lines, mark) for cell in (cells[0], cells[-1]))
+        }
     fitting = (mark for mark, count in widths.items() if mark == "\t" or count > 2 or width == 1 or count == expected)
     return None if options.format == "trec" and "\t" not in widths else next(fitting, None)
 

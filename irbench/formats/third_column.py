@@ -1,9 +1,10 @@
 """The third and last column of a run: a rank if it counts up from 0 or 1 within each query, and else a score.
 
-Reading one for the other turns every ranking upside down, so a column that nearly counts up is refused.
+Reading one for the other turns every ranking upside down, so a column that nearly counts up is refused, and
+one that does so only once its lines are sorted draws a warning.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 
 import numpy as np
@@ -13,6 +14,8 @@ from irbench.core.errors import InputError
 from irbench.formats.grid import Faults, Grid
 
 _REMEDY = "Pass --columns query,doc,rank or --columns query,doc,score."
+# A few whole scores can fill 1 to n by chance.
+_TELLING_DEPTH = 10
 Blocks = Iterable[pl.DataFrame]
 
 
@@ -38,6 +41,41 @@ def with_third_column_named(grid: Grid, read: Callable[[], Blocks], faults: Faul
         yield whole
     else:
         yield from chain([first], blocks)
+
+
+def may_be_shuffled(sample: Sequence[Sequence[str]]) -> bool:
+    """Whether the first lines hold whole numbers that neither count up nor fall steadily, as scores do."""
+    last: dict[str, int] = {}
+    steps: list[int] = []
+    counts_up = True
+    for query, _, cell in sample:
+        if len(cell) > 12 or not (digits := cell.removesuffix(".0")).isdecimal():
+            return False
+        value = int(digits)
+        counts_up &= value == last[query] + 1 if query in last else value <= 1
+        if query in last:
+            steps.append(value - last[query])
+        last[query] = value
+    return not counts_up and (2 * len(steps) < len(sample) or max(steps) > 0)
+
+
+def are_shuffled_ranks(blocks: Blocks) -> bool:
+    """Whether ``rank`` holds each number from 0 or 1 up exactly once in every query, and does not mostly fall."""
+    parts = [block.select("query", "rank") for block in blocks]
+    if not parts:
+        return False
+    rank = pl.col("rank")
+    queries = (
+        pl.concat(parts)
+        .group_by("query")
+        .agg(
+            pl.len(),
+            is_full=rank.min().is_in([0.0, 1.0]) & (rank.sort().diff() == 1).all(),
+            falls=(rank.diff() < 0).sum(),
+        )
+    )
+    is_falling = pl.col("falls").sum() > 0.8 * (pl.col("len") - 1).sum()
+    return bool(queries.select(pl.col("is_full").all() & (pl.col("len").max() >= _TELLING_DEPTH) & ~is_falling).item())
 
 
 def first_break(block: pl.DataFrame, last: dict[str, float], column: str = "score") -> int | None:

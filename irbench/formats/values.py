@@ -1,7 +1,7 @@
 """Python values as grids: frames, records, nested dicts and other libraries' objects, known by their shape alone."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, is_dataclass, replace
+from dataclasses import is_dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -9,16 +9,27 @@ import numpy as np
 import polars as pl
 
 from irbench.core.errors import InputError
-from irbench.formats.columns import folded, role_of
+from irbench.formats.columns import role_of
 from irbench.formats.grid import METADATA_KEY, CollectedFaults, Faults, Grid, Record, Wanted, empty, metadata_of, quoted
+from irbench.formats.nesting import (
+    as_record,
+    documents_of,
+    has_values,
+    holds_runs,
+    listed_records,
+    lists_records,
+    no_queries,
+    ranking_key,
+    unfolded,
+)
 from irbench.formats.options import Kind
 from irbench.formats.scalars import is_listing, is_scalar, python_cells, series_of
 
 BATCH_ROWS = 50_000
 _SAMPLE_RECORDS = 200
-_RANKING_KEYS = ("docs", "documents", "results", "hits", "ranking", "candidates", "docids", "scores")
 
 NumberedRecords = Callable[[Faults], Iterator[tuple[int, Record]]]
+ColumnReader = Callable[[Sequence[str], Wanted, Faults], Iterator[pl.DataFrame]]
 
 
 def is_frame(value: Any) -> bool:
@@ -46,7 +57,7 @@ def value_grid(value: Any, kind: Kind) -> Grid:
     rows = list(value)
     if rows and is_listing(rows[0]) and not hasattr(rows[0], "_fields"):
         return tuple_grid(rows, kind)
-    records = [(number, _as_record(row, number)) for number, row in enumerate(rows, 1)]
+    records = [(number, as_record(row, number)) for number, row in enumerate(rows, 1)]
     return replace(records_grid(lambda faults: iter(records), kind, None, "records"), has_lines=False)
 
 
@@ -81,24 +92,24 @@ def columns_grid(names: Sequence[str], columns: Sequence[pl.Series | list[Any]],
     return Grid(path=path, format="frame", width=len(names), read=read, names=names, has_lines=False, records=records)
 
 
-def records_grid(records: NumberedRecords, kind: Kind, path: str | None, format: str) -> Grid:
-    """The columns are the keys of the first records; ``Grid.records`` still gives every key of every record."""
+def records_grid(
+    records: NumberedRecords, kind: Kind, path: str | None, format: str, columns: ColumnReader | None = None
+) -> Grid:
+    """The columns are the keys of the first records; ``Grid.records`` still gives every key of every record.
+
+    ``columns`` is a faster way to what ``record_columns`` would make of the records.
+    """
     put_off = CollectedFaults()  # Reading comes upon these again, in their turn.
     first = [record for _, record in islice(records(put_off), _SAMPLE_RECORDS)]
     if not first:
         raise next((errors[0] for errors in put_off.first.values()), empty(path))
-    if kind in ("run", "qrels") and (key := _ranking_key(first[0], kind)):
+    if kind in ("run", "qrels") and (key := ranking_key(first[0], kind)):
         whole = records
-        return records_grid(lambda faults: _unfolded(whole(faults), key, kind, path), kind, path, format)
+        return records_grid(lambda faults: unfolded(whole(faults), key, kind, path), kind, path, format)
     names = list(dict.fromkeys(str(name) for record in first for name in record))
 
     def read(wanted: Wanted, faults: Faults) -> Iterator[pl.DataFrame]:
-        keys = [names[place] for place in wanted]
-        rows = ((line, *map(record.get, keys)) for line, record in records(faults))
-        while batch := list(islice(rows, BATCH_ROWS)):
-            lines, *columns = zip(*batch, strict=True)
-            series = {str(place): series_of(cells, wanted[place]) for place, cells in zip(wanted, columns, strict=True)}
-            yield pl.DataFrame({**series, "line": pl.Series(lines, dtype=pl.Int64)})
+        return columns(names, wanted, faults) if columns else record_columns(records(faults), names, wanted)
 
     return Grid(
         path=path,
@@ -111,6 +122,17 @@ def records_grid(records: NumberedRecords, kind: Kind, path: str | None, format:
     )
 
 
+def record_columns(
+    records: Iterable[tuple[int, Record]], names: Sequence[str], wanted: Wanted
+) -> Iterator[pl.DataFrame]:
+    keys = [names[place] for place in wanted]
+    rows = ((line, *map(record.get, keys)) for line, record in records)
+    while batch := list(islice(rows, BATCH_ROWS)):
+        lines, *columns = zip(*batch, strict=True)
+        series = {str(place): series_of(cells, wanted[place]) for place, cells in zip(wanted, columns, strict=True)}
+        yield pl.DataFrame({**series, "line": pl.Series(lines, dtype=pl.Int64)})
+
+
 def nested_grid(nested: Mapping[Any, Any], kind: Kind, path: str | None = None) -> Grid:
     """``{query: {doc: value}}``, ``{query: [doc, ...]}``, the same under systems' names, or ``{id: record}``."""
     if _is_by_column(nested, kind):
@@ -119,15 +141,18 @@ def nested_grid(nested: Mapping[Any, Any], kind: Kind, path: str | None = None) 
     if kind not in ("run", "qrels"):
         return replace(records_grid(lambda faults: _keyed_records(nested, kind), kind, path, "json"), has_lines=False)
     by_system = kind == "run" and holds_runs(nested)
+    if lists_records(nested, by_system):
+        grid = records_grid(lambda faults: enumerate(listed_records(nested, by_system, path), 1), kind, path, "json")
+        return replace(grid, has_lines=False)
     systems: list[Any] = []
     queries: list[Any] = []
     docs: list[Any] = []
     values: list[Any] = []
     for system, rankings in nested.items() if by_system else [(None, nested)]:
         if not isinstance(rankings, Mapping):
-            raise InputError(f"System {quoted(system)} has no queries", "Give it a dict of rankings.", path=path)
+            raise no_queries(system, path)
         for query, ranking in rankings.items():
-            ids, numbers = _ranking(query, ranking, path)
+            ids, numbers = documents_of(query, ranking, kind, path)
             queries += [query] * len(ids)
             docs += ids
             values += numbers or [1 if kind == "qrels" else None] * len(ids)
@@ -135,25 +160,9 @@ def nested_grid(nested: Mapping[Any, Any], kind: Kind, path: str | None = None) 
     columns = {"query": queries, "doc": docs, "score" if kind == "run" else "grade": values, "system": systems}
     if not by_system:
         del columns["system"]
-    if kind == "run" and not any(_has_values(rankings) for rankings in (nested.values() if by_system else [nested])):
+    if kind == "run" and not any(has_values(rankings) for rankings in (nested.values() if by_system else [nested])):
         del columns["score"]
     return replace(columns_grid(list(columns), list(columns.values()), path), format="json", unnamed_value=True)
-
-
-def holds_runs(nested: Mapping[Any, Any]) -> bool:
-    """Whether a dict maps names to runs, rather than queries to rankings."""
-    for value in nested.values():
-        if isinstance(value, Mapping):
-            if value:
-                inner = next(iter(value.values()))
-                return isinstance(inner, Mapping) or is_listing(inner)
-        elif not is_listing(value) and not isinstance(value, set | frozenset):
-            return not is_scalar(value) or isinstance(value, str)
-        elif len(value):
-            first = next(iter(value))
-            names = first if isinstance(first, Mapping) else getattr(first, "_fields", ())
-            return any(role_of(str(name), "run") == "query" for name in names) or (is_listing(first) and len(first) > 2)
-    return False
 
 
 def _is_pandas(value: Any) -> bool:
@@ -165,16 +174,6 @@ def _pandas_column(column: Any) -> pl.Series | list[Any]:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iufb":
         return pl.Series(column.to_numpy(copy=True))
     return [None if missing else cell for cell, missing in zip(column.tolist(), column.isna().tolist(), strict=True)]
-
-
-def _as_record(row: Any, number: int) -> Record:
-    if isinstance(row, Mapping):
-        return row
-    if hasattr(row, "_fields"):
-        return dict(zip(row._fields, row, strict=True))
-    if is_dataclass(row) and not isinstance(row, type):
-        return asdict(row)
-    raise InputError(f"Row {number}: {quoted(row)} is not a record", "Give dicts, named tuples or tuples.")
 
 
 def tuple_grid(rows: list[Any], kind: Kind, path: str | None = None) -> Grid:
@@ -211,53 +210,3 @@ def _keyed_records(nested: Mapping[Any, Any], kind: Kind) -> Iterator[tuple[int,
     for number, (name, value) in enumerate(nested.items(), 1):
         fields = value if isinstance(value, Mapping) else {"features" if kind == "features" else "text": value}
         yield number, {key: name, **fields}
-
-
-def _has_values(rankings: Mapping[Any, Any]) -> bool:
-    return any(
-        len(docs) and (isinstance(docs, Mapping) or not is_scalar(next(iter(docs)))) for docs in rankings.values()
-    )
-
-
-def _ranking(query: Any, ranking: Any, path: str | None) -> tuple[list[Any], list[Any]]:
-    """The documents of a query, and their values if they have any."""
-    if isinstance(ranking, Mapping):
-        return list(ranking.keys()), list(ranking.values())
-    if is_listing(ranking) or isinstance(ranking, set | frozenset):
-        if all(map(is_scalar, ranking)):
-            return list(ranking), []
-        if all(is_listing(entry) and len(entry) == 2 for entry in ranking):
-            return [entry[0] for entry in ranking], [entry[1] for entry in ranking]
-        if all(isinstance(entry, Mapping) for entry in ranking):
-            keys = {role_of(str(key), "qrels") or folded(str(key)): key for key in ranking[0]}
-            if (doc := keys.get("doc", keys.get("id"))) and "grade" in keys:
-                return [entry.get(doc) for entry in ranking], [entry.get(keys["grade"]) for entry in ranking]
-    message = f"Query {quoted(query)} has {quoted(ranking)} in place of its documents"
-    raise InputError(message, 'Give {"query": {"document": number}}, or records with a query and a doc.', path=path)
-
-
-def _ranking_key(record: Record, kind: Kind) -> str | None:
-    """The key under which a record holds all the documents of its query."""
-    if any(role_of(str(key), kind) == "doc" for key in record):
-        return None
-    holders = (key for key, value in record.items() if isinstance(value, Mapping | list))
-    return next((key for key in holders if folded(str(key)) in _RANKING_KEYS), None)
-
-
-def _unfolded(
-    records: Iterable[tuple[int, Record]], key: str, kind: Kind, path: str | None
-) -> Iterator[tuple[int, Record]]:
-    for line, record in records:
-        shared = {name: value for name, value in record.items() if is_scalar(value)}
-        if isinstance(record.get("query"), Mapping):
-            shared |= {name: value for name, value in record["query"].items() if role_of(name, kind) == "query"}
-        ranking = record.get(key)
-        if isinstance(ranking, list) and all(isinstance(entry, Mapping) for entry in ranking):
-            for entry in ranking:
-                yield line, shared | {"doc" if name == "id" else name: value for name, value in entry.items()}
-            continue
-        docs, values = _ranking(next(iter(shared.values()), line), ranking, path)
-        if not values and isinstance(record.get("scores"), list) and key != "scores":
-            values = [*record["scores"], *[None] * len(docs)]
-        for place, doc in enumerate(docs):
-            yield line, {**shared, "doc": doc, **({"score": values[place]} if values else {})}

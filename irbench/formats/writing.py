@@ -15,12 +15,12 @@ import polars as pl
 from irbench.core.errors import InputError
 from irbench.core.qrels import QRELS_COLUMNS
 from irbench.core.run import RUN_COLUMNS, Run
-from irbench.core.texts import Document, Topics
+from irbench.core.texts import Document
 from irbench.formats.feature_values import plain_value
 from irbench.formats.features import as_json
-from irbench.formats.grid import METADATA_COMMENT, METADATA_KEY, quoted
+from irbench.formats.grid import HELD_OUT, METADATA_KEY, TRAINED, quoted
 from irbench.formats.output import Target, chosen_format, open_output
-from irbench.formats.reading import read_features, read_qrels, read_run
+from irbench.formats.reading import read_features, read_qrels, read_run, read_topics
 
 _TABLE_FORMATS = ("trec", "json", "jsonl", "parquet", "csv", "tsv")
 _ROWS_AT_ONCE = 200_000
@@ -39,10 +39,11 @@ def write_run(run: Any, path: Target, format: str | None = None) -> None:
     metadata = {"trained_on": list(run.metadata["trained_on"])} if run.metadata.get("trained_on") else {}
     with open_output(path) as stream:
         if format == "trec":
-            if metadata:
-                stream.write(METADATA_COMMENT + _json_line(metadata))
             frame = _with_score_and_rank(frame)
             tag = pl.lit(re.sub(r"\s+", "_", run.name) or "run")
+            is_trained = pl.col("query").is_in([str(query) for query in metadata.get("trained_on", ())])
+            if frame.select(is_trained.any()).item():
+                tag += pl.when(is_trained).then(pl.lit(TRAINED)).otherwise(pl.lit(HELD_OUT))
             _write_trec(frame.select("query", pl.lit("Q0"), "doc", "rank", "score", tag=tag), stream)
         elif format == "json":
             frame = _with_score_and_rank(frame)
@@ -76,9 +77,10 @@ def write_qrels(qrels: Any, path: Target, format: str | None = None) -> None:
             _write_table(frame, format, stream, {})
 
 
-def write_topics(topics: Topics, path: Target, format: str | None = None) -> None:
+def write_topics(topics: Any, path: Target, format: str | None = None) -> None:
     """Write topics as jsonl (the default) or json, or their id and text alone as tsv or csv."""
     format = chosen_format(path, format, ("jsonl", "json", "tsv", "csv"))
+    topics = read_topics(topics)
     entries = {
         query: {"text": topic.text, **({"fields": dict(topic.fields)} if topic.fields else {})}
         for query, topic in topics.items()

@@ -3,9 +3,9 @@ import json
 import pytest
 
 import irbench
-from irbench.campaign.validation import run_findings
+from irbench.campaign.validation_findings import as_notice
 from irbench.core import blocks
-from irbench.formats.reading import read_qrels, read_run
+from irbench.formats.reading import read_run
 
 QRELS = "1 0 a 1\n1 0 b 0\n2 0 a 2\n3 0 c 1\n"
 CLEAN = "1 Q0 a 1 2 x\n1 Q0 b 2 1 x\n2 Q0 a 1 7 x\n3 Q0 c 1 -1 x\n"
@@ -83,6 +83,21 @@ def test_unreadable_files_are_findings_and_the_rest_are_checked(cli, write, tmp_
     assert cli("validate").status == 2
 
 
+def test_a_lone_file_is_checked_as_what_it_is(cli, write):
+    run, qrels = write("mine", CLEAN), write("gold", QRELS)
+    for source, kind in ((run, "run"), (str(run), "run"), ([run], "run"), (read_run(run), "run"), (qrels, "qrels")):
+        assert [(file.kind, file.valid) for file in irbench.validate(source).files] == [(kind, True)]
+    assert irbench.validate(runs=run, max_depth=2)
+    assert not irbench.validate(run, max_depth=1)
+    assert "swapped" in cli("validate", "--qrels", run).out
+
+
+def test_an_unjudged_query_is_a_note_that_names_it(write):
+    [found] = irbench.validate(write("qrels", QRELS), write("run", CLEAN + "q4 Q0 a 1 1 x\n")).files[1].findings
+    notice = as_notice(found.to_json(), "run")
+    assert (notice.level, str(notice)) == ("note", "run: 1 query not in the judgements: q4")
+
+
 def test_a_file_of_nothing_but_bad_lines(write):
     assert codes(None, write("run", "1 Q0 a 1 nan x\n1 Q0 b 2 nan x\n")) == ["bad-score"]
     assert codes(write("qrels", "1 0 a nan\n")) == ["bad-grade"]
@@ -119,6 +134,7 @@ def test_document_ids_from_a_corpus_or_a_set(write):
         write("corpus", '{"_id": "a", "text": ""}\n{"_id": "b", "text": ""}\n'),
         write("c", "a\tx\nb\ty\n"),
         {"a", "b"},
+        [irbench.Document("a"), irbench.Document("b")],
     ):
         [found] = irbench.validate(None, write("run", CLEAN), doc_ids=known).files[0].findings
         assert (found.code, found.count, found.examples[0].line) == ("unknown-documents", 1, 4)
@@ -135,10 +151,8 @@ def test_control_characters_do_not_reach_the_terminal(cli, write):
 def test_a_real_run_with_repeats_and_constant_scores(data):
     run = read_run(data / "clef-tar-2017/runs/uos.sis.TMAL30Q_BM25.run.gz")
     pairs = run.to_polars().select("query", "doc").rows()
-    found = {
-        item["code"]: item["count"]
-        for item in run_findings(run, read_qrels(data / "clef-tar-2017/qrel_abs_test.txt.gz"))
-    }
+    checked = irbench.validate(data / "clef-tar-2017/qrel_abs_test.txt.gz", run).files[-1]
+    found = {item.code: item.count for item in checked.findings}
     assert found == {"repeated-documents": len(pairs) - len(set(pairs)), "heavy-ties": len(set(pairs))}
 
 

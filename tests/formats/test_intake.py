@@ -134,8 +134,7 @@ def test_a_pipe_can_be_read_twice(tmp_path, monkeypatch, in_memory):
 
 def test_text_and_bytes(write):
     assert intake.read_text(write("a", gzip.compress("é\r\nb".encode("utf-16")))) == "é\nb\n"
-    with intake.open_bytes(write("b", zstandard.compress(b"\0\1"))) as stream:
-        assert stream.read() == b"\0\1"
+    assert intake.as_input(write("b", zstandard.compress(b"\0\1"))).read() == b"\0\1"
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Layouts that are told from content, and the refusals where they cannot be."""
 
 import json
+import random
 import sys
 
 import pytest
@@ -55,6 +56,12 @@ def columns(value):
         ),
         ('{"1": {"a": 2.5}}\n{"1": {"b": 1.5}}\n', {}, SCORED),
         ('{"data": [{"qid": 1, "doc": "a", "score": 2.5}, {"qid": 1, "doc": "b", "score": 1.5}]}', {}, SCORED),
+        ('{"1": [{"doc": "a", "score": 2.5, "label": 0}, {"doc": "b", "score": 1.5, "label": 1}]}', {}, SCORED),
+        ('{"1": [{"id": "a", "rank": 1}, {"id": "b", "rank": 2}], "2": []}', {}, RANKED),
+        ('{"1": {"a": {"score": 2.5}, "b": {"score": 1.5}}}', {}, SCORED),
+        ("1 a,b,c 2.5\n1 d,e,f 1.5\n", {}, SCORED | {"doc": ["a,b,c", "d,e,f"]}),
+        ("1 Q0 a 2.5 1 s\n1 Q0 b 1.5 2 s\n", {"columns": "query,_,doc,score,rank,_"}, SCORED | RANKED),
+        ("query,doc,distance\n1,a,0.1\n1,b,0.2\n", {"columns": "rank=distance"}, RANKED | {"rank": [0.1, 0.2]}),
         ('{"1": [["a", 2.5], ["b", 1.5]]}', {}, SCORED),
         ('{"1": {"a": 2.5, "a": 1.5}}', {}, SCORED | {"doc": ["a", "a"]}),
         ('{"qid": {"0": 1, "1": 1}, "docno": {"0": "a", "1": "b"}, "score": {"0": 2.5, "1": 1.5}}', {}, SCORED),
@@ -72,7 +79,7 @@ def columns(value):
     ],
 )
 def test_run_layouts(write, content, options, expected):
-    assert columns(read_run(write("file", content), ReadOptions(**options))) == expected
+    assert columns(read_run(write("file", content), **options)) == expected
 
 
 def test_between_tabs_an_id_may_hold_spaces_however_late(write):
@@ -97,6 +104,9 @@ def test_between_tabs_an_id_may_hold_spaces_however_late(write):
         ("1 a 0 1 0.5\n1 b 2 1 0.25\n", 1, None, "swapped"),
         ("query,doc,relevance\n1,a,1\n", None, None, "swapped"),
         ("query,doc,bm25\n1,a,1\n", None, None, "--columns score=bm25"),
+        ("query,doc,distance\n1,a,1\n", None, None, "--columns rank=distance"),
+        ("1 Q0 a 2.5 1 s\n1 Q0 b 1.5 2 s\n", 1, None, "--columns query,_,doc,score,rank,_"),
+        ('{"qid": 1, "docs": ["a"], "scores": [2, 1]}\n' * 2, 1, None, "1 document and 2 scores"),
         ("Frage,Dok,Wert\n1,a,0.5\n1,b,0.2\n", None, None, "--columns query=NAME"),
         ("query,doc,score,Score\n1,a,1,2\n", None, None, "could each be the score"),
         ("1 a 1\n1 b 2\n1 c 4\n", 3, "3", "ranks or scores"),
@@ -156,6 +166,7 @@ def test_ranks_must_count_up_to_the_end_and_may_interleave(write, monkeypatch):
         (json.dumps({"1": {f"d{n}": 1 / (n + 5) for n in range(20)}}), None, "swapped"),
         ("1 0 17\n1 0 18\n", 1, "without their fourth field"),
         ("1 0 a 2 1\n1 0 b 2 0\n", 1, "more than one way"),
+        ("1 a 1 7\n1 b 0 7\n1 c 1 7\n1 d 1 7\n", 1, "--columns query,doc,grade,_"),
         ("1 0 a 1\n1 0 b yes\n", 2, "field grade"),
         ("1 0 a nan\n1 0 b 1\n", 1, "not finite"),
         ("2 0 a\n1 0 b 1\n", 1, "3 fields"),
@@ -168,6 +179,35 @@ def test_bad_qrels_are_refused(write, content, line, words):
     with pytest.raises(InputError, match=words) as refusal:
         read_qrels(write("bad", content))
     assert refusal.value.line == line
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_ranks_on_shuffled_lines_are_read_with_a_warning(write, first):
+    rows = [(query, f"d{rank}", rank) for query in "ab" for rank in range(first, first + 12)]
+    random.Random(0).shuffle(rows)
+
+    def read(rows):
+        return read_run(write("run", "".join(f"{query}\t{doc}\t{value}\n" for query, doc, value in rows)))
+
+    assert read(rows).to_polars().select("query", "doc", "rank").rows() == rows
+    assert [notice.code for notice in read(rows).notices] == ["shuffled-ranks"]
+    assert "score" in read(sorted(rows, key=lambda row: -row[2])).to_polars().columns
+    with pytest.raises(InputError, match="ranks or scores"):
+        read([row for row in rows if row != ("a", "d5", 5)]).to_polars()
+
+
+def test_whole_scores_in_the_place_of_ranks_give_a_warning(write):
+    path = write("run", "".join(f"1 Q0 d{rank} {1000 - rank} {rank} s\n" for rank in range(1, 5)))
+    assert [notice.code for notice in read_run(path).notices] == ["scores-like-ranks"]
+    assert not read_run(path, columns="query,_,doc,rank,score,_").notices
+
+
+def test_rows_that_begin_with_a_hash_are_not_lost_in_silence(write):
+    judged = "#topic iteration doc grade\n# 1 0 1\n" + "".join(f"1 0 d{number} 1\n" for number in range(100))
+    assert not read_qrels(write("qrels", judged)).notices
+    [notice] = read_qrels(write("qrels", judged + "#tag 0 a 1\n")).notices
+    assert (notice.code, "line 103" in notice.message) == ("commented-rows", True)
+    assert [notice.code for notice in read_run(write("run", RUN + "#tag Q0 a 1 2 sys\n")).notices] == [notice.code]
 
 
 def test_a_title_is_skipped_with_a_note(write):
@@ -248,11 +288,14 @@ def test_workbooks(write, monkeypatch):
         {"columns": "query,doc,doc"},
         {"columns": "doc,rank,score"},
         {"columns": "scores=x"},
+        {"colums": "score=x"},
+        {"options": "csv"},
+        {"limits": {"nesting": 3}},
     ],
 )
 def test_misspelt_options_are_wrong_usage(write, options):
     with pytest.raises(UsageError):
-        read_run(write("run", "query,doc,x\n1,a,2\n"), ReadOptions(**options))
+        read_run(write("run", "query,doc,x\n1,a,2\n"), **options)
 
 
 def test_the_command_line_gives_each_kind_of_file_its_own_options(cli, write):
@@ -261,3 +304,9 @@ def test_the_command_line_gives_each_kind_of_file_its_own_options(cli, write):
     options += ["--map-ids", "qrels:MB{n}={n}", "--input-format", "run:csv"]
     assert cli("eval", qrels, run, *options, "-m", "RR", "--format", "json").json["runs"][0]["mean"] == {"RR": 0.5}
     assert cli("eval", qrels, run, "--columns", "foo,bar").status == 2
+
+
+def test_a_format_forced_on_both_files_says_how_to_narrow_it(cli, write):
+    trec, table = write("trec", "1 0 a 1\n"), write("table", "query,doc,score\n1,a,1\n")
+    assert "--input-format run:csv" in cli("eval", trec, table, "--input-format", "csv").err
+    assert "--input-format qrels:csv" in cli("eval", table, write("run", RUN), "--input-format", "csv").err

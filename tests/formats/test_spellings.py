@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import irbench
 from irbench.core.errors import InputError
-from irbench.formats import splitting, text
+from irbench.formats import json_files, splitting, text
 from irbench.formats.reading import read_documents, read_features, read_qrels, read_run, read_runs, read_topics
 from irbench.formats.tabular import read_table
 from tests.formats.spellings import BINARIES, ENCODINGS, LINE_ENDS, PACKINGS, TEXTS, nested, spelled
@@ -67,7 +67,61 @@ def test_rows_and_lines_depend_neither_on_blocks_nor_on_the_fast_path(layout, li
     monkeypatch.setattr(text, "BLOCK_BYTES", 311)
     assert read_run(io.BytesIO(data)).to_polars().equals(whole)
     monkeypatch.setattr(splitting, "parse_regular", lambda *arguments, **keywords: None)
+    monkeypatch.setattr(json_files, "parse_regular_json", lambda *arguments: None)
     assert read_run(io.BytesIO(data)).to_polars().equals(whole)
+
+
+ODD_VALUES = [
+    "1.5",
+    "7.0",
+    "-0",
+    "1e2",
+    "1e999",
+    "07",
+    "1.",
+    "true",
+    "null",
+    "NaN",
+    "[1]",
+    '{"doc": 2}',
+    "9" * 18,
+    "9" * 19,
+    "9" * 30,
+    "0.1234567890123456789012",
+    "5e-324",
+    '""',
+    '"3"',
+    '" a"',
+    r'"\u00e9\""',
+    r'"\ud83d\ude00"',
+    r'"\ud83d"',
+    '"a\tb"',
+    '1, "doc": 5',
+    "1} x",
+    "1}{",
+]
+
+
+@pytest.mark.parametrize("doc", ["8", '"b"'])
+@pytest.mark.parametrize("key", ["doc", "score", "other"])
+def test_json_lines_read_the_same_on_the_fast_path(doc, key, monkeypatch):
+    def outcomes():
+        for value in ODD_VALUES:
+            cells = {"query": "1", "doc": doc, "score": "2", "other": "0"}
+            lines = (
+                ", ".join(f'"{name}": {cell}' for name, cell in row.items()) for row in (cells, cells | {key: value})
+            )
+            try:
+                yield read_run(io.StringIO("".join(f"{{{line}}}\n" for line in lines))).to_polars().rows()
+            except InputError as error:
+                yield str(error)
+
+    fast, taken = json_files.parse_regular_json, []
+    monkeypatch.setattr(json_files, "parse_regular_json", lambda *given: taken.append(fast(*given)) or taken[-1])
+    expected = list(outcomes())
+    assert any(frame is not None for frame in taken)
+    monkeypatch.setattr(json_files, "parse_regular_json", lambda *given: None)
+    assert list(outcomes()) == expected
 
 
 def test_a_large_file_streams_in_blocks_with_true_lines(write, monkeypatch):

@@ -12,7 +12,9 @@ import pyarrow as pa
 import pytest
 
 from irbench.core.errors import InputError
-from irbench.formats.reading import read_qrels, read_run, read_runs, read_topics
+from irbench.core.features import FeatureRecord
+from irbench.core.texts import Document
+from irbench.formats.reading import read_documents, read_features, read_qrels, read_run, read_runs, read_topics
 
 ROWS = [("1", "10", 2.5), ("1", "7", 1.0), ("2", "7", 0.5)]
 NESTED = {"1": {"10": 2.5, "7": 1.0}, "2": {"7": 0.5}}
@@ -26,6 +28,8 @@ COLUMNS = {"qid": [1, 1, 2], "docno": [10, 7, 7], "score": [2.5, 1, 0.5]}
         lambda: {1: {np.int64(10): np.float32(2.5), "7": 1}, np.int32(2): {7.0: np.array(0.5)}, 3: {}},
         lambda: {1: [(10, 2.5), (7, 1)], 2: [(7, 0.5)]},
         lambda: ROWS,
+        lambda: {1: [{"id": 10, "score": 2.5}, {"id": 7, "score": 1}], 2: [{"id": 7, "score": 0.5}]},
+        lambda: pd.DataFrame(COLUMNS).assign(id=[4, 5, 6]),
         lambda: (ir_measures.ScoredDoc(*row) for row in ROWS),
         lambda: [{"query_id": query, "doc_id": doc, "score": score} for query, doc, score in ROWS],
         lambda: COLUMNS,
@@ -87,6 +91,7 @@ def test_pyterrier_features_and_labels():
         (pd.DataFrame(COLUMNS).assign(docno=[1, None, 2]), "Row 2"),
         (pd.DataFrame(COLUMNS).assign(docno=[1, 2, 2.0**60]), "Row 3.*cannot be a doc id"),
         (pl.DataFrame({"a": [1]}), "No column holds the query"),
+        ({"1": {"a", "b"}}, "no order"),
         ({}, "empty"),
         (42, "type int"),
     ],
@@ -119,3 +124,8 @@ def test_ir_datasets_ids(write, tmp_path, monkeypatch):
     for source, words in (("irds:irbench-local/bare", "no qrels"), ("irds:irbench-none", "no such dataset")):
         with pytest.raises(InputError, match=words):
             read_qrels(source)
+
+
+def test_the_ids_of_given_documents_and_records_become_text():
+    assert list(read_documents([Document(5, text="x")])) == [Document("5", text="x")]
+    assert list(read_features([FeatureRecord(5, {"x": 1.0}, 7)])) == [FeatureRecord("5", {"x": 1.0}, "7")]

@@ -11,6 +11,7 @@ import pytrec_eval
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import irbench
 from irbench.core.errors import InputError, IrbenchError, UsageError
 from irbench.core.features import FeatureRecord, FeatureSet, SparseVector
 from irbench.core.texts import Document, Topic
@@ -86,11 +87,22 @@ def test_a_runs_features_survive(tmp_path, format):
     assert list(read_run(tmp_path / f"run.{format}").features) == records
 
 
-@pytest.mark.parametrize("format", ["trec", "jsonl", "parquet"])
+@pytest.mark.parametrize("format", ["jsonl", "parquet"])
 def test_the_queries_that_a_run_was_trained_on_survive(tmp_path, format):
     write_run(replace(read_run({"1": {"a": 2}}), metadata={"trained_on": ["1", "é"]}), tmp_path / "run", format)
     run = read_run(tmp_path / "run")
     assert (run.metadata, run.features, run.to_polars().height) == ({"trained_on": ["1", "é"]}, None, 1)
+
+
+def test_a_trained_run_is_plain_trec_that_still_draws_the_warning(tmp_path):
+    scores, path = {"1": {"a": 2, "b": 1}, "2": {"a": 1}}, tmp_path / "fold"
+    write_run(replace(read_run(scores), metadata={"trained_on": ["2", "9"]}), path)
+    assert pytrec_eval.parse_run(path.read_text().splitlines()) == scores
+    assert read_run(path).metadata == {"trained_on": ["2"]}
+    assert irbench.validate(path).files[0].findings == ()
+    assert "trained-on-queries" in [notice.code for notice in irbench.evaluate(scores, path, ["RR"]).notices]
+    write_run(replace(read_run(scores), metadata={"trained_on": ["9"]}), path)
+    assert {line.split()[5] for line in path.read_text().splitlines()} == {"run"}
 
 
 def test_features_topics_and_documents(tmp_path):
@@ -103,6 +115,10 @@ def test_features_topics_and_documents(tmp_path):
     for format in ("jsonl", "json"):
         write_topics(topics, path, format)
         assert read_topics(path) == topics
+    write_topics({7: "plain"}, path)
+    assert read_topics(path) == {"7": Topic("plain")}
+    with pytest.raises(UsageError, match="tsv"):
+        write_features(records, tmp_path / "out.tsv")
 
     documents = [
         Document("a", "T", None, {"title": 1, "url": "https://example.org/a.png"}),

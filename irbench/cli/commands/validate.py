@@ -1,6 +1,5 @@
 import sys
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -8,7 +7,7 @@ import typer
 from irbench.cli.options import CampaignOption, DbOption, TopicsOption
 from irbench.cli.output import FormatOption, show, show_notices
 from irbench.cli.read_options import ReadingOptions
-from irbench.core.errors import InputError, UsageError
+from irbench.core.errors import UsageError
 from irbench.formats.tables import printable
 
 
@@ -42,7 +41,7 @@ def command(
 
     Example: `irbench validate my.run --topics topics.tsv --doc-ids ids.txt --max-depth 1000`
     """
-    from irbench.campaign.validation import validate
+    from irbench.campaign.validation import leading_qrels, validate
     from irbench.formats.reading import read_topics
 
     if campaign is not None and qrels is not None:
@@ -55,10 +54,10 @@ def command(
 
             against = stack.enter_context(connect(db)).campaign(campaign)
         elif qrels is None and runs:
-            against, runs = _with_leading_qrels(runs, reading)
+            against, runs = leading_qrels(runs, reading.for_runs(), reading.for_qrels())
         result = validate(
             against,
-            runs or None,
+            runs if runs or campaign is None else None,
             topics=None if topics is None else read_topics(topics, reading.for_topics()),
             doc_ids=doc_ids,
             max_depth=max_depth,
@@ -73,19 +72,3 @@ def command(
         show(output, result.tables, result.to_json)
     if not result.valid:
         raise typer.Exit(1)
-
-
-def _with_leading_qrels(paths: list[Any], reading: ReadingOptions) -> tuple[Any, list[Any]]:
-    """As in `irbench eval`, judgements may come first."""
-    from irbench.campaign.validation import is_qrels
-    from irbench.formats.intake import as_input
-
-    if Path(paths[0]).is_dir():
-        return None, paths
-    try:
-        first = as_input(paths[0], reading.for_runs())
-    except InputError:
-        return None, paths
-    return (
-        (first, paths[1:]) if is_qrels(first, reading.for_runs(), reading.for_qrels()) else (None, [first, *paths[1:]])
-    )
