@@ -38,5 +38,5 @@ def resolve(db: Address) -> str | Path:
 
 def without_secrets(text: str) -> str:
     """Hide the passwords and tokens of any URIs. The last ``@`` counts, since people forget to escape theirs."""
-    text = _SECRET_OPTION.sub(r"\1***", re.sub(r"(://[^:/]*:).*@", r"\1***@", text))
+    text = _SECRET_OPTION.sub(r"\1***", re.sub(r"(://[^:]*:).*@", r"\1***@", text, flags=re.DOTALL))
     return re.sub(r"/t/[\w-]+/", "/t/***/", text) if "http" in text else text

@@ -19,18 +19,19 @@ from irbench.core.split import Split
 from irbench.evaluation.source import HasSource, Source
 from irbench.formats import reading
 from irbench.formats.topic_ids import topic_notices
-from irbench.store import judgement_sets, texts
+from irbench.store.content import judgement_sets, texts
+from irbench.store.content.feature_sets import write_features
+from irbench.store.content.findings import read_findings
+from irbench.store.content.integrity import damage
+from irbench.store.content.judgement_sets import JudgementSet
+from irbench.store.content.values import write_metadata
 from irbench.store.database import Database
-from irbench.store.feature_sets import write_features
-from irbench.store.integrity import damage
-from irbench.store.judgement_sets import JudgementSet
+from irbench.store.derived.scoring import Scoring
 from irbench.store.layout import CAMPAIGNS, Bson
 from irbench.store.leases import leased
-from irbench.store.manifests import Catalogue, Kind, Outcome, checked_name, describe
+from irbench.store.manifests import Catalogue, Kind, Outcome, Status, checked_name, describe
 from irbench.store.run_import import ImportJob, edit_metadata, import_run
-from irbench.store.scoring import Scoring
-from irbench.store.snapshot import Snapshot, campaign_document, rule_fields
-from irbench.store.values import read_metadata, write_metadata
+from irbench.store.snapshot import Snapshot, campaign_document, rule_fields, stored_rules
 
 if TYPE_CHECKING:
     from irbench.store.saved_queries import QueryResult
@@ -65,11 +66,11 @@ class Campaign(HasSource):
 
     @property
     def rules(self) -> Rules:
-        return Rules(**self._document()["rules"])
+        return stored_rules(self._document())
 
     def set_rules(self, **changes: Any) -> Rules:
         """Change the named rules and no others."""
-        self._change(lambda document: rule_fields(Rules(**document["rules"]).changed(**changes)))
+        self._change(lambda document: rule_fields(stored_rules(document).changed(**changes)))
         self._rescore()
         return self.rules
 
@@ -117,9 +118,9 @@ class Campaign(HasSource):
         if self._scoring.scheduler is None:
             results = (import_run(self._database, job, run, position) for position, run in enumerate(opened))
         else:
-            from irbench.store import cluster
+            from irbench.store.cluster import tasks
 
-            results = cluster.import_runs(self._scoring.scheduler, self._database.connection.uri, job, opened)
+            results = tasks.import_runs(self._scoring.scheduler, self._database.connection.uri, job, opened)
         outcomes = []
         for outcome in track(results, "Importing runs", len(opened)):
             outcomes.append(outcome)
@@ -132,8 +133,7 @@ class Campaign(HasSource):
 
     def findings(self, run: str) -> dict[str, Any]:
         """What ``validate`` found in a run at its import: ``valid``, ``errors``, ``warnings`` and its ``profile``."""
-        manifest = self._run_manifest(run)
-        return read_metadata(self._database, manifest["content"], manifest["findings"], describe(manifest))
+        return read_findings(self._database, self._run_manifest(run))
 
     def edit_run(self, name: str, metadata: Mapping[str, Any]) -> None:
         """Set values of a run's metadata, such as ``team``; None deletes one."""
@@ -148,10 +148,7 @@ class Campaign(HasSource):
 
     def add_qrels(self, qrels: Any, name: str = "default") -> Outcome:
         """Add the next version of a set of judgements, unless its latest is the same. The first set is put in use."""
-        if "@" in checked_name(name, "set of judgements"):
-            raise UsageError(
-                f"{name!r} cannot name a set of judgements", "Leave out the @: versions number themselves."
-            )
+        judgement_sets.checked_set_name(name)
         qrels = reading.read_qrels(qrels)
         snapshot = self._snapshot("judgements")
         notices = (*qrels.notices, *self._scoring.conflicts(qrels, snapshot.rules))
@@ -160,6 +157,8 @@ class Campaign(HasSource):
         with leased(self._database) as lease:
             fields = judgement_sets.write_qrels(self._database, lease.content, qrels)
             status, version = self._catalogue.append(lease, "judgements", name, fields, self._damage)
+        if status == "added" and (earlier := self._catalogue.get("judgements", name, version - 1)):
+            notices += tuple(judgement_sets.dropped_queries(self._database, earlier, qrels))
         if (used := self._snapshot("judgements").in_use) and (used["name"], used["version"]) != (name, version):
             message = f"the campaign still scores with {describe(used)}; `irbench judgements use` changes that"
             notices += (Notice("judgements-not-in-use", message, "note"),)
@@ -177,7 +176,7 @@ class Campaign(HasSource):
 
     def use_judgements(self, name: str) -> None:
         """Score by default with ``NAME``, following its new versions, or with ``NAME@VERSION`` alone."""
-        chosen = self._snapshot("judgements").judgement_set(name)
+        chosen = self._snapshot("judgements").judgement_set(checked_name(name, "set of judgements"))
         version = chosen["version"] if "@" in name else None
         self._change(lambda _: {"judgements": {"name": chosen["name"], "version": version}})
         self._rescore()
@@ -216,8 +215,11 @@ class Campaign(HasSource):
             raise InputError(f"The campaign {self.name} has no feature set named {name!r}", suggest(name, known))
         return snapshot.features(known[next(iter(sets or known)) if name is None else name])
 
-    def add_split(self, split: Split, replace: bool = False) -> Outcome:
-        return self._add_named("split", texts.write_split, split, replace)
+    def add_split(self, split: Any, replace: bool = False) -> Outcome:
+        """Add a split under its name."""
+        from irbench.features.split_files import read_split
+
+        return self._add_named("split", texts.write_split, read_split(split), replace)
 
     def splits(self) -> dict[str, Split]:
         return {found["name"]: texts.read_split(self._database, found) for found in self._snapshot("split").manifests}
@@ -235,14 +237,14 @@ class Campaign(HasSource):
         self._remove(self._snapshot("documents").manifests)
 
     def query(self, query: Any, /, **parameters: Any) -> "QueryResult":
-        """Run a saved query by name, one in a JSON file, or a dict like such a file. It can only read."""
+        """Run a saved query by name, one in a JSON file, or a dict like such a file. Its pipeline can only read."""
         from irbench.store.saved_queries import run_query
 
-        return run_query(self._snapshot(), query, parameters)
+        return run_query(self._snapshot(), self._scoring, query, parameters)
 
     def export(self, path: str | os.PathLike[str]) -> Path:
         """Write the whole campaign to a new folder, in open formats. ``Store.restore`` reads it back."""
-        from irbench.store.exporting import export
+        from irbench.store.export.writing import export
 
         return export(self._snapshot(), Path(path))
 
@@ -264,14 +266,19 @@ class Campaign(HasSource):
         return [] if self._in_batch else self._scoring.refresh(self._snapshot())
 
     def _run_manifest(self, name: str) -> Bson:
-        while (manifest := self._catalogue.get("run", name)) is None:
+        while (manifest := self._catalogue.get("run", checked_name(name, "run"))) is None:
             self._snapshot("run").named("run", [name])  # Raises, unless the run has only just come.
         return manifest
 
     def _add_batch(self, kind: Kind, write: Callable[[Database, str, Any], Bson], values: Any) -> Outcome:
         with leased(self._database) as lease:
             fields = write(self._database, lease.content, values)
-            status, version = self._catalogue.append(lease, kind, "", fields, self._damage)
+            copy = texts.unhidden_copy(self._database, self._catalogue.all(kind), fields["fingerprint"])
+            status: Status
+            if copy is not None and not self._damage(copy):
+                status, version = "unchanged", copy["version"]
+            else:
+                status, version = self._catalogue.append(lease, kind, "", fields, self._damage)
         # An earlier copy of this batch is now wholly hidden.
         self._remove(
             old

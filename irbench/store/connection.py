@@ -92,8 +92,8 @@ def _open_private(folder: Path) -> Connection:
 
 
 def _open_uri(uri: str) -> Connection:
-    # The driver would take part of such a password for a host, look it up, and name it in its error.
-    if re.search(r"[:/?@]|%(?![0-9a-fA-F]{2})", _password(uri)):
+    # The driver would take part of such a login for a host, look it up, and name it in its error.
+    if any(re.search(r"[:/?@]|%(?![0-9a-fA-F]{2})", part) for part in _login(uri)):
         remedy = "Percent-encode any : / ? @ % in the user name and password, and any @ in the options."
         raise UsageError("The MongoDB URI is malformed", remedy)
     label = without_secrets(uri)
@@ -166,9 +166,10 @@ def _why_lost(lease: "Lease", complaint: str) -> StoreError | None:
     return lease.why_lost() if socket in complaint else None
 
 
-def _password(uri: str) -> str:
-    found = re.search(r"://[^:/]*:(.*)@", uri, re.DOTALL)
-    return found[1] if found else ""
+def _login(uri: str) -> tuple[str, str]:
+    """The user name and password, as they were typed."""
+    found = re.search(r"://([^:]*):(.*)@", uri, re.DOTALL)
+    return (found[1], found[2]) if found else ("", "")
 
 
 def _reason(error: Exception, *uris: str) -> str:
@@ -180,7 +181,7 @@ def _reason(error: Exception, *uris: str) -> str:
     text = re.split(
         r", Timeout: |, full error: | or maybe a camelCase", re.sub(r" \(configured timeouts: [^)]*\)", "", text)
     )[0]
-    for password in filter(None, map(_password, uris)):
+    for password in filter(None, (_login(uri)[1] for uri in uris)):
         for spelling in (password, unquote(password)):
             text = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", "***", text)
     return without_secrets(text)[:500]

@@ -18,7 +18,7 @@ from pymongo.errors import WriteConcernError as UnconfirmedWriteError
 
 from irbench.core.errors import InputError, StoreError
 from irbench.store.connection import Connection, translated_errors
-from irbench.store.layout import MANIFESTS, SCHEMA, SCHEMA_VERSION, Bson
+from irbench.store.layout import CAMPAIGNS, CONTENT_FIELDS, LEASES, MANIFESTS, SCHEMA, SCHEMA_VERSION, Bson
 from irbench.store.views import VIEWS
 
 T = TypeVar("T")
@@ -43,6 +43,8 @@ class Database:
         self._replicated = False
         self._prepared = self._check_schema()
         self._replicated = connection.client.topology_description.topology_type_name != "Single"
+        if not self._prepared:
+            self._refuse_if_foreign()
 
     def attempt(self, operation: Callable[[], T]) -> T:
         """Run an operation that is safe to repeat, waiting out an election, and translate its errors."""
@@ -82,17 +84,24 @@ class Database:
         """Before the first write, create the views and the index, and last the version that says they are there."""
         if self._prepared or self._check_schema():
             return
-        taken = self.attempt(lambda: self.mongo.list_collection_names(filter={"type": "collection"}))
-        if clash := sorted(set(taken) & set(VIEWS)):
-            raise StoreError(
-                f"The database {self.mongo.name} holds another program's collection {clash[0]}",
-                "Name a database of irbench's own in the URI.",
-            )
+        self._refuse_if_foreign()
         for name in VIEWS:
             self._create_view(name)
         self.attempt(lambda: self.mongo[MANIFESTS].create_index([("campaign", 1), ("kind", 1)]))
         self.insert(SCHEMA, [{"_id": "irbench", "version": SCHEMA_VERSION}])
         self._prepared = self._check_schema()
+
+    def _refuse_if_foreign(self) -> None:
+        """Nothing of ours is written before the version, so what is there without it is not ours to list or free."""
+        taken = set(self.attempt(lambda: self.mongo.list_collection_names(filter={"type": "collection"})))
+        alike = taken & {CAMPAIGNS, MANIFESTS, LEASES, *CONTENT_FIELDS}
+        clash = taken & set(VIEWS) | {name for name in alike if self.find(name, {}, {"_id": 1}, limit=1)}
+        # Another process may have set the store up and written to it meanwhile.
+        if clash and not self._check_schema():
+            raise StoreError(
+                f"The database {self.mongo.name} holds another program's collection {min(clash)}",
+                "Name a database of irbench's own in the URI.",
+            )
 
     def _create_view(self, name: str) -> None:
         def create() -> None:

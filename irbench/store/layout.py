@@ -34,8 +34,8 @@ RECORD_COLLECTIONS = {
     "split": SPLITS,
 }
 
-# A manifest's lists of entries, any of which may lie in the overflow.
-ENTRY_FIELDS = ("metadata", "findings", "settings")
+# By kind, a manifest's list of entries, any of which may lie in the overflow.
+ENTRY_FIELDS = {"run": "metadata", "split": "settings"}
 
 # Every collection that holds content, with the field whose value starts with the content's id and a slash.
 CONTENT_FIELDS = dict.fromkeys(BLOCK_COLLECTIONS, "_id") | {MEDIA_FILES: "_id", MEDIA_CHUNKS: "files_id"}

@@ -11,9 +11,9 @@ from functools import cache
 from pathlib import Path
 
 from irbench.core.errors import StoreError
-from irbench.store.blocks import delete_content, new_id
+from irbench.store.content.blocks import delete_content, new_id
 from irbench.store.database import Database
-from irbench.store.layout import LEASES, Bson
+from irbench.store.layout import LEASES, MANIFESTS, Bson
 
 HEARTBEAT_SECONDS = 30
 # A writer on another machine counts as dead after this much silence.
@@ -34,9 +34,17 @@ class Lease:
 
     def renew(self) -> None:
         if not self.database.update(LEASES, {"_id": self.content}, _TOUCH):
-            raise StoreError(
-                "This write was silent for so long that `irbench db gc` took it for abandoned", "Run the command again."
-            )
+            raise abandoned()
+
+    def is_revoked(self) -> bool:
+        """Ask after publishing: a process that slept just before it did so may wake to find its content freed."""
+        return self.database.get(LEASES, self.content) is None
+
+
+def abandoned() -> StoreError:
+    return StoreError(
+        "This write was silent for so long that `irbench db gc` took it for abandoned", "Run the command again."
+    )
 
 
 @contextmanager
@@ -80,7 +88,9 @@ def retire(database: Database, campaign: str, content: str) -> None:
             LEASES, {"_id": content}, {"$set": {"retired": True, "campaign": campaign}} | _TOUCH, upsert=True
         )
         for lease in database.find(LEASES, {"retired": True, "touched": {"$lt": _now(database) - RETIREMENT}}):
-            delete_content(database, lease["_id"])
+            # A writer that was overtaken may have published its content again, and died before it let go.
+            if not database.find(MANIFESTS, {"campaign": lease["campaign"], "content": lease["_id"]}, {"_id": 1}):
+                delete_content(database, lease["_id"])
             database.delete(LEASES, {"_id": lease["_id"]})
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from irbench.core.rules import Rules
 from irbench.core.table import Table, Value
-from irbench.store.judgement_sets import JudgementSet
+from irbench.store.content.judgement_sets import JudgementSet
 from irbench.store.layout import Bson
 from irbench.store.snapshot import Snapshot
 

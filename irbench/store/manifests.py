@@ -7,10 +7,10 @@ from typing import Literal
 
 from irbench.core.errors import InputError, IrbenchError, StoreError, UsageError
 from irbench.core.notice import Notice
-from irbench.store.blocks import delete_content
+from irbench.store.content.blocks import delete_content
 from irbench.store.database import Database
 from irbench.store.layout import CAMPAIGNS, LEASES, MANIFESTS, Bson
-from irbench.store.leases import Lease, retire
+from irbench.store.leases import Lease, abandoned, retire
 
 Kind = Literal["run", "judgements", "topics", "documents", "features", "split"]
 Status = Literal["added", "replaced", "updated", "unchanged", "failed"]
@@ -22,7 +22,7 @@ _LONGEST_NAME = 500
 
 @dataclass(frozen=True)
 class Outcome:
-    """What became of one imported thing. ``count`` is its rows or records; only judgements have a ``version``."""
+    """What became of one imported thing. It holds ``count`` of its ``unit``; only judgements have a ``version``."""
 
     kind: Kind
     name: str
@@ -31,6 +31,10 @@ class Outcome:
     version: int | None = None
     notices: tuple[Notice, ...] = ()
     error: IrbenchError | None = None
+
+    @property
+    def unit(self) -> str:
+        return {"run": "rows", "features": "records", "split": "parts"}.get(self.kind, self.kind)
 
 
 def checked_name(name: object, what: str) -> str:
@@ -60,9 +64,9 @@ class Catalogue:
     listed: bool = True
 
     def all(self, kind: Kind | None = None, name: str | None = None) -> list[Bson]:
-        """In the order of import, without the runs' findings."""
+        """In the order of import."""
         condition = {"campaign": self.campaign, "kind": kind, "name": name}
-        found = self.database.find(MANIFESTS, {k: v for k, v in condition.items() if v is not None}, {"findings": 0})
+        found = self.database.find(MANIFESTS, {key: value for key, value in condition.items() if value is not None})
         return sorted(found, key=lambda manifest: (manifest["version"], manifest.get("order", []), manifest["name"]))
 
     def get(self, kind: Kind, name: str, version: int = 0) -> Bson | None:
@@ -86,7 +90,7 @@ class Catalogue:
         result = self.database.attempt(lambda: self.database.mongo[MANIFESTS].replace_one(unchanged, manifest))
         # A repeated write matches nothing, though its first attempt went through.
         standing = manifest if result.matched_count else self.database.get(MANIFESTS, old["_id"])
-        if published := self._is_published(lease, standing):
+        if published := self._is_published(lease, standing, old):
             retire(self.database, self.campaign, old["content"])
         return published
 
@@ -150,17 +154,21 @@ class Catalogue:
         lease.renew()
         lease.referenced = True
 
-    def _is_published(self, lease: Lease, standing: Bson | None) -> bool:
+    def _is_published(self, lease: Lease, standing: Bson | None, old: Bson | None = None) -> bool:
         lease.referenced = standing is not None and standing["content"] == lease.content
         if self.listed and not self.database.find(CAMPAIGNS, {"id": self.campaign}, {"_id": 1}):
             raise StoreError("The campaign was removed during the import", "Run the command again to make it anew.")
+        if standing is not None and lease.referenced and lease.is_revoked():
+            manifests, own = self.database.mongo[MANIFESTS], {"_id": standing["_id"], "content": lease.content}
+            self.database.attempt(lambda: manifests.replace_one(own, old) if old else manifests.delete_one(own))
+            raise abandoned()
         return lease.referenced
 
 
 def name_taken(old: Bson, path: str | None = None) -> InputError:
     return InputError(
         f"The campaign already has a different {describe(old).removeprefix('the ')}",
-        "Pass --replace to put this one in its place, or give it another name"
+        "Pass --replace (in Python, replace=True) to put this one in its place, or give it another name"
         + ("." if old["kind"] == "split" else " with NAME=PATH."),
         path=path,
     )

@@ -12,21 +12,21 @@ from irbench.campaign.validation_runs import BlockFindings, RunCheck
 from irbench.core.blocks import QueryBlock, map_query_blocks
 from irbench.core.errors import InputError, UsageError
 from irbench.core.judge import JudgedBlock, assemble, judge_block
-from irbench.core.notice import Notice
 from irbench.core.ordering import sort_block
 from irbench.core.progress import task
 from irbench.core.rules import Rules
 from irbench.core.run import Run
+from irbench.store.content.feature_sets import features_fingerprint, write_features
+from irbench.store.content.findings import import_warnings, write_findings
+from irbench.store.content.integrity import damage
+from irbench.store.content.rankings import Recorder, write_block
+from irbench.store.content.values import digest_of, pack_notices, read_metadata, storable, write_metadata
 from irbench.store.database import Database
-from irbench.store.derived import write_judged_run
-from irbench.store.feature_sets import features_fingerprint, write_features
-from irbench.store.integrity import damage
+from irbench.store.derived.judged_runs import write_judged_run
+from irbench.store.derived.scores import Scorer
 from irbench.store.layout import Bson
 from irbench.store.leases import leased
 from irbench.store.manifests import Catalogue, Outcome, Status, checked_name, describe, name_taken
-from irbench.store.rankings import Recorder, write_block
-from irbench.store.scores import Scorer
-from irbench.store.values import digest_of, pack_notices, read_metadata, storable, write_metadata
 
 WriteBlock = Callable[[str, int, pl.DataFrame], object]
 
@@ -60,7 +60,7 @@ def import_run(database: Database, job: ImportJob, run: Run, position: int, writ
     except OSError as error:
         failure = InputError(error.strerror or str(error), "Check the file.", path=run.path or run.name)
         return Outcome("run", run.name, "failed", error=failure)
-    notices = _warnings(database, manifest, run) if status in ("added", "replaced") else ()
+    notices = import_warnings(database, manifest) if status in ("added", "replaced") else ()
     return Outcome("run", run.name, status, manifest["rows"], notices=notices)
 
 
@@ -82,15 +82,15 @@ def _import(
             return _restated(catalogue, old, run), old
     with leased(database) as lease:
         fields = _write_run(database, lease.content, job, run, write)
-        fields["order"] = [job.started, position]
+        fields |= {"name": run.name, "content": lease.content, "order": [job.started, position]}
         while (old := catalogue.insert(lease, "run", run.name, fields)) is not None:
             if is_same(old, fields["fingerprint"], lambda: _features_of(fields)):
                 return _restated(catalogue, old, run), old
             metadata = write_metadata(database, lease.content, _lasting_metadata(database, old) | dict(run.metadata))
             inherited = {"metadata": metadata, "edited": old["edited"], "order": old["order"]}
             if catalogue.replace(lease, old, fields | inherited):
-                return "replaced", fields | {"content": lease.content}
-    return "added", fields | {"content": lease.content}
+                return "replaced", fields
+    return "added", fields
 
 
 def _write_run(database: Database, content: str, job: ImportJob, run: Run, write: WriteBlock | None = None) -> Bson:
@@ -110,8 +110,7 @@ def _write_run(database: Database, content: str, job: ImportJob, run: Run, write
     with recorder, task(f"Storing {run.name}") as advance:
         parts = map_query_blocks(examined, replace(run, blocks=recorder))
     checked = check.result([found for found, _ in parts]).to_json()
-    findings = {key: checked[key] for key in ("valid", "errors", "warnings", "profile")}
-    fields = recorder.fields(queries=findings["profile"]["queries"])
+    fields = recorder.fields(queries=checked["profile"]["queries"])
     if scorer is not None:
         judged = assemble([block for _, block in parts if block], scorer.judgements, job.rules, path)
         write_judged_run(database, content, fields["fingerprint"], judged)
@@ -123,9 +122,7 @@ def _write_run(database: Database, content: str, job: ImportJob, run: Run, write
         "metadata": metadata,
         "submitted_metadata": digest_of(run.metadata),
         "edited": [],
-        "findings": write_metadata(database, content, findings),
-        "errors": len(findings["errors"]),
-        "warnings": len(findings["warnings"]),
+        **write_findings(database, content, checked),
         "features": features,
     }
 
@@ -143,21 +140,13 @@ def _restated(catalogue: Catalogue, old: Bson, run: Run) -> Status:
     standing: Bson | None = old
     while standing is not None and standing["content"] == old["content"]:
         metadata = _metadata(catalogue.database, standing)
-        if submitted == standing["submitted_metadata"] or digest_of(metadata | dict(run.metadata)) == digest_of(
-            metadata
-        ):
+        adds_nothing = digest_of(metadata | dict(run.metadata)) == digest_of(metadata)
+        if adds_nothing or submitted == standing["submitted_metadata"]:
             break
         if edit_metadata(catalogue, standing, run.metadata, submitted_metadata=submitted):
             return "updated"
         standing = catalogue.get("run", run.name)
     return "unchanged"
-
-
-def _warnings(database: Database, manifest: Bson, run: Run) -> tuple[Notice, ...]:
-    findings = read_metadata(database, manifest["content"], manifest["findings"], f"the run {run.name}")
-    return tuple(
-        Notice(found["code"], found["message"], run=run.name) for found in (*findings["errors"], *findings["warnings"])
-    )
 
 
 def _metadata(database: Database, manifest: Bson) -> dict[str, Any]:

@@ -3,12 +3,14 @@
 import json
 import os
 import re
+import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import bson
+import numpy as np
 from bson import json_util
 from pymongo.errors import OperationFailure
 
@@ -17,8 +19,10 @@ from irbench.core.notice import Notice
 from irbench.formats.intake import read_text
 from irbench.measures.notation import parse_measure
 from irbench.store.database import is_transient
+from irbench.store.derived.judged_runs import if_allowed
+from irbench.store.derived.scores import is_built_in, kept_measures, missing_scores, score_basis
+from irbench.store.derived.scoring import Scoring
 from irbench.store.layout import Bson
-from irbench.store.scores import kept_measures, missing_scores, score_basis
 from irbench.store.snapshot import Snapshot
 from irbench.store.views import VIEWS
 
@@ -48,14 +52,14 @@ def saved_queries() -> dict[str, Bson]:
     return {path.stem: json.loads(path.read_bytes()) for path in sorted(folder.glob("*.json"))}
 
 
-def run_query(snapshot: Snapshot, query: Any, parameters: Mapping[str, Any]) -> QueryResult:
+def run_query(snapshot: Snapshot, scoring: Scoring, query: Any, parameters: Mapping[str, Any]) -> QueryResult:
     definition, path = _definition(query)
     view, name = definition.get("collection", "scores"), snapshot.campaign["_id"]
-    if not isinstance(view, str) or view not in VIEWS:
-        raise InputError(f"There is no collection {view!r} to query", suggest(str(view), VIEWS), path=path)
+    _check_view(view, path)
     pipeline = _confined(definition.get("pipeline"), view, name, path)
     variables = _variables(definition.get("parameters", {}), parameters, path)
-    notices = tuple(_score_notices(snapshot, variables.get("measure"))) if view in ("scores", "means") else ()
+    of_scores = view in ("scores", "means")
+    notices = _ready_scores(snapshot, scoring, variables.get("measure")) if of_scores else ()
     # Literals, or a name that starts with $ would be taken for a field.
     let = {key: {"$literal": value} for key, value in (variables | {"campaign": name}).items()}
 
@@ -65,10 +69,16 @@ def run_query(snapshot: Snapshot, query: Any, parameters: Mapping[str, Any]) -> 
         except OperationFailure as error:
             if is_transient(error) or error.code == _UNAUTHORIZED:
                 raise
-            reason = (error.details or {}).get("errmsg", error)
-            raise InputError(f"MongoDB cannot run the pipeline: {reason}", "Mend it.", path=path) from None
+            reason = str((error.details or {}).get("errmsg", error)).rpartition(":: caused by :: ")[2]
+            remedy = "Check its stages and parameters."
+            raise InputError(f"MongoDB cannot run the pipeline: {reason}", remedy, path=path) from None
 
-    return QueryResult(snapshot.database.attempt(aggregate), notices)
+    rows = snapshot.database.attempt(aggregate)
+    if of_scores and not rows and variables.get("measure") is None:
+        kept = ", ".join(kept_measures(snapshot.campaign, snapshot.rules))
+        message = f"the measures that are kept are {kept}; `irbench eval -c {shlex.quote(name)} -m MEASURE` adds one"
+        notices += (Notice("kept-measures", message, "note"),)
+    return QueryResult(rows, notices)
 
 
 def _definition(query: Any) -> tuple[Bson, str | None]:
@@ -95,7 +105,7 @@ def _confined(pipeline: Any, collection: object, campaign: str, path: str | None
     if not isinstance(pipeline, list) or not all(isinstance(stage, dict) and len(stage) == 1 for stage in pipeline):
         raise InputError("A pipeline is a list of stages, each an object with one operator", _SHAPE, path=path)
     own = {"campaign": {"$eq": campaign}}
-    stages = [{"$match": own}] if _is_view(collection) else []
+    stages = [] if collection is None else [{"$match": own}]
     for ((operator, settings),) in map(dict.items, pipeline):
         if operator in ("$out", "$merge"):
             raise InputError(f"The stage {operator} writes, and queries are read-only", "Remove it.", path=path)
@@ -109,17 +119,21 @@ def _confined(pipeline: Any, collection: object, campaign: str, path: str | None
         if operator == "$facet" and isinstance(settings, dict):
             settings = {name: _confined(facet, None, campaign, path) for name, facet in settings.items()}
         elif operator in ("$lookup", "$unionWith") and isinstance(settings, dict):
-            other = settings.get("from", settings.get("coll"))
+            if (other := settings.get("from", settings.get("coll"))) is not None:
+                _check_view(other, path)
             settings = settings | {"pipeline": _confined(settings.get("pipeline", []), other, campaign, path)}
-        elif operator == "$graphLookup" and isinstance(settings, dict) and _is_view(settings.get("from")):
+        elif operator == "$graphLookup" and isinstance(settings, dict):
+            _check_view(settings.get("from"), path)
             both = [own, settings.get("restrictSearchWithMatch", {})]
             settings = settings | {"restrictSearchWithMatch": {"$and": both}}
         stages.append({operator: settings})
     return stages
 
 
-def _is_view(collection: object) -> bool:
-    return isinstance(collection, str) and collection in VIEWS
+def _check_view(collection: object, path: str | None) -> None:
+    """MongoDB would take a misspelt name for an empty collection, and the others hold unpublished and stale data."""
+    if not isinstance(collection, str) or collection not in VIEWS:
+        raise InputError(f"There is no collection {collection!r} to query", suggest(str(collection), VIEWS), path=path)
 
 
 def _keys(value: Any) -> Iterator[str]:
@@ -140,36 +154,51 @@ def _variables(declared: Any, given: Mapping[str, Any], path: str | None) -> Bso
     for name, value in given.items():
         if name not in declared:
             raise UsageError(f"The query has no parameter {name!r}", suggest(name, declared))
-        variables[name] = value if declared[name] is None or isinstance(declared[name], str) else _parsed(name, value)
+        is_text = declared[name] is None or isinstance(declared[name], str)
+        variables[name] = _parameter(name, value, is_text)
     if variables.get("measure") is not None:
         variables["measure"] = parse_measure(str(variables["measure"])).name
     return variables
 
 
-def _parsed(name: str, value: Any) -> Any:
+def _parameter(name: str, value: Any, is_text: bool) -> Any:
     """Text given for a parameter whose default is not text is JSON."""
     try:
-        return json.loads(value, parse_int=_integer) if isinstance(value, str) else value
-    except ValueError:
-        raise UsageError(f"The parameter {name} cannot be {value!r}", "Give a value like its default.") from None
+        if isinstance(value, np.generic | np.ndarray):
+            value = value.tolist()
+        elif isinstance(value, str) and not is_text:
+            value = json.loads(value, parse_int=_integer)
+        # The measure is read by its notation, and need not be text.
+        return value if name == "measure" else bson.decode(bson.encode({name: value}))[name]
+    except (bson.errors.BSONError, ArithmeticError, RecursionError, ValueError):
+        raise UsageError(f"The parameter {name} cannot be {value!r:.60}", "Give a value like its default.") from None
 
 
 def _integer(digits: str) -> int | float:
     return int(digits) if len(digits) < 19 else float(digits)
 
 
-def _score_notices(snapshot: Snapshot, measure: str | None) -> Iterator[Notice]:
+def _ready_scores(snapshot: Snapshot, scoring: Scoring, measure: str | None) -> tuple[Notice, ...]:
+    """Keep the scores that the views lack, as an evaluation would, and warn of any that are still missing."""
     runs = {manifest["content"]: manifest["name"] for manifest in snapshot.of("run")}
     basis = score_basis(snapshot.campaign, snapshot.judgement_set(None))
-    measures = [measure] if measure else kept_measures(snapshot.campaign, snapshot.rules)
+    asked = parse_measure(measure) if measure else None
+    if asked and not is_built_in(asked):
+        raise UsageError(f"{measure} is your own measure, and only built-in ones are stored", "Use irbench.evaluate.")
+    kept = kept_measures(snapshot.campaign, snapshot.rules)
+    measures = (measure,) if measure else kept
+    if_allowed(snapshot.database, lambda: scoring.refresh(snapshot, asked))
     missing = missing_scores(snapshot.database, list(runs), basis, measures, any_release=True)
     if not missing:
-        return
-    names = examples(dict.fromkeys(name for lacking in missing.values() for name in lacking))
-    remedy = f"Keep them with `irbench eval -c {snapshot.campaign['_id']} -m MEASURE`."
+        return ()
+    lacking = list(dict.fromkeys(name for of_run in missing.values() for name in of_run))
+    names = examples(lacking)
+    command = shlex.join(["irbench", "eval", "-c", snapshot.campaign["_id"], "-m", lacking[0]])
+    remedy = f"`{command}` says why."
+    if not snapshot.database.keeps_derived:
+        remedy = f"The store takes none from you; `{command}` shows them, and keeps them for a user who may write."
     if measure and len(missing) == len(runs):
         raise InputError(f"No scores of {names} are stored under the present judgements and rules", remedy)
     without = f"{counted(len(missing), 'run')} ({examples(runs[content] for content in missing)})"
-    yield Notice(
-        "unscored-runs", f"no scores of {names} are stored for {without}, so the rows leave them out. {remedy}"
-    )
+    message = f"no scores of {names} are stored for {without}, so the rows leave them out. {remedy}"
+    return (Notice("unscored-runs", message),)

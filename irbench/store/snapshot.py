@@ -1,7 +1,7 @@
 """A campaign at one moment. Content never changes under its id, so its manifests are all that must be held."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from datetime import UTC, datetime
 from functools import cache, partial
 from typing import Any
@@ -12,17 +12,17 @@ from irbench.core.rules import Rules
 from irbench.core.run import Run
 from irbench.evaluation.results import Results
 from irbench.evaluation.source import Source
-from irbench.store.blocks import missing
+from irbench.store.content.feature_sets import stored_features
+from irbench.store.content.findings import import_warnings
+from irbench.store.content.judgement_sets import choose_set, read_qrels, set_in_use
+from irbench.store.content.rankings import StoredBlocks, StoredRankings
+from irbench.store.content.texts import find_documents, read_topics
+from irbench.store.content.values import digest_of, read_metadata, unpack_notices
 from irbench.store.database import Database
-from irbench.store.derived import Judge
-from irbench.store.feature_sets import stored_features
-from irbench.store.judgement_sets import choose_set, read_qrels, set_in_use
-from irbench.store.layout import CAMPAIGNS, MANIFESTS, Bson
+from irbench.store.derived.judged_runs import Judge
+from irbench.store.derived.scores import keep_results
+from irbench.store.layout import CAMPAIGNS, Bson
 from irbench.store.manifests import NOUNS, Catalogue, Kind, describe
-from irbench.store.rankings import StoredBlocks, StoredRankings
-from irbench.store.scores import keep_results
-from irbench.store.texts import find_documents, read_topics
-from irbench.store.values import digest_of, read_metadata, unpack_notices
 
 
 def campaign_document(database: Database, name: str, id: str) -> Bson:
@@ -30,6 +30,14 @@ def campaign_document(database: Database, name: str, id: str) -> Bson:
     if found is None or found["id"] != id:
         raise StoreError(f"The campaign {name} has been removed", "See what is left with `irbench list`.")
     return found
+
+
+def stored_rules(campaign: Bson) -> Rules:
+    """Scoring without a rule that a later release has set would give other numbers, so that is refused."""
+    if unknown := campaign["rules"].keys() - {field.name for field in fields(Rules)}:
+        message = f"The campaign {campaign['_id']} has the rule {min(unknown)}, which this irbench does not know"
+        raise StoreError(message, "Upgrade to a newer irbench.")
+    return Rules(**campaign["rules"])
 
 
 def rule_fields(rules: Rules) -> Bson:
@@ -58,7 +66,7 @@ class Snapshot:
 
     @property
     def rules(self) -> Rules:
-        return Rules(**self.campaign["rules"])
+        return stored_rules(self.campaign)
 
     @property
     def metadata(self) -> dict[str, Any]:
@@ -86,7 +94,7 @@ class Snapshot:
     def run(self, manifest: Bson) -> Run:
         return Run(
             manifest["name"],
-            StoredBlocks(self.database, StoredRankings.of(manifest)),
+            StoredBlocks(self.database, StoredRankings.of(manifest), partial(import_warnings, self.database, manifest)),
             manifest["path"],
             read_metadata(self.database, manifest["content"], manifest["metadata"], describe(manifest)),
             self.features(manifest) if manifest["features"] else None,
@@ -94,17 +102,10 @@ class Snapshot:
             manifest["fingerprint"],
         )
 
-    def with_findings(self, manifest: Bson) -> Bson:
-        """A run's whole manifest: a snapshot leaves out the findings, which few need."""
-        found = self.database.find(MANIFESTS, {"_id": manifest["_id"], "content": manifest["content"]}, {"findings": 1})
-        if not found:
-            raise missing(describe(manifest))
-        return manifest | found[0]
-
     def features(self, manifest: Bson) -> FeatureSet:
         """A feature set, or a run's own features."""
-        fields = manifest.get("features") or manifest
-        return stored_features(self.database, manifest["content"], fields["name"], fields)
+        stored = manifest.get("features") or manifest
+        return stored_features(self.database, manifest["content"], stored["name"], stored)
 
     def source(self, runs: Sequence[str] | None, judgements: str | None, scheduler: str | None) -> Source:
         database, sets, in_use = self.database, self.of("judgements"), self.in_use

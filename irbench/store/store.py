@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from irbench.core.errors import InputError, suggest
-from irbench.store.blocks import new_id
 from irbench.store.campaign import Campaign
 from irbench.store.connection import Connection, open_database
+from irbench.store.content.blocks import new_id
 from irbench.store.database import Database
 from irbench.store.layout import CAMPAIGNS, Bson
 from irbench.store.manifests import Catalogue, checked_name
@@ -69,7 +69,7 @@ class Store:
 
     def restore(self, path: str | os.PathLike[str], name: str | None = None) -> Campaign:
         """Rebuild a campaign from ``Campaign.export``, whole or not at all, under its old name or ``name``."""
-        from irbench.store.restoring import restore
+        from irbench.store.export.restoring import restore
 
         campaign = self.campaign(restore(self._database, Path(path), name))
         with campaign.batch():
@@ -82,7 +82,7 @@ class Store:
         return check(self._database)
 
     def gc(self) -> "Freed":
-        """Free what interrupted writes, replacements and earlier rules left. A write in progress is not touched."""
+        """Free what interrupted writes and replacements left, and outdated scores. A write in progress is safe."""
         from irbench.store.upkeep import collect_garbage
 
         return collect_garbage(self._database)
@@ -90,6 +90,7 @@ class Store:
     def _document(self, name: str) -> Bson:
         if (document := self._database.get(CAMPAIGNS, name)) is None:
             names = self.campaigns()
-            remedy = suggest(name, names) if names else "It is empty: start one with `irbench import`, or check --db."
+            empty = "It is empty: check --db, or start one with `irbench import` (in Python, create=True)."
+            remedy = suggest(name, names) if names else empty
             raise InputError(f"The store {self._database.connection.label} has no campaign named {name!r}", remedy)
         return document

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from irbench.core.progress import track
-from irbench.store.blocks import content_ids, delete_content
+from irbench.store.content.blocks import content_ids, delete_content
+from irbench.store.content.integrity import damage
 from irbench.store.database import Database
-from irbench.store.integrity import damage
-from irbench.store.layout import CAMPAIGNS, MANIFESTS, SCORES, under
+from irbench.store.derived.judged_runs import judged_key_start
+from irbench.store.derived.scores import score_basis
+from irbench.store.layout import CAMPAIGNS, JUDGED_RUNS, MANIFESTS, SCORES, under
 from irbench.store.leases import in_progress
 from irbench.store.manifests import Catalogue, describe
-from irbench.store.scores import score_basis
 from irbench.store.snapshot import Snapshot
 
 
@@ -34,7 +35,7 @@ def check(database: Database) -> list[Problem]:
     for snapshot in _snapshots(database):
         name = snapshot.campaign["_id"]
         for manifest in track(snapshot.manifests, f"Checking {name}"):
-            message = damage(database, database.get(MANIFESTS, manifest["_id"]) or manifest)
+            message = damage(database, manifest)
             # What was replaced or removed while it was being read is no damage.
             still = {"_id": manifest["_id"], "content": manifest["content"]}
             if message and database.find(MANIFESTS, still, {"_id": 1}) and _is_listed(snapshot):
@@ -46,25 +47,40 @@ def collect_garbage(database: Database) -> Freed:
     """A writer takes a lease, writes, publishes, and only then lets go; so reading in this order misses nothing."""
     contents = content_ids(database)
     owners = set(database.attempt(lambda: database.mongo[MANIFESTS].distinct("campaign")))
-    scores = {block["_id"].rpartition("/")[0] for block in database.find(SCORES, {}, {"_id": 1})}
+    derived = {collection: _derived_keys(database, collection) for collection in (SCORES, JUDGED_RUNS)}
     kept = in_progress(database)
     kept |= {campaign["id"] for campaign in database.find(CAMPAIGNS, {}, {"id": 1})}
     documents = sum(database.delete(MANIFESTS, {"campaign": owner}) for owner in owners - kept)
     kept |= {manifest["content"] for manifest in database.find(MANIFESTS, {}, {"content": 1})}
     abandoned = sorted(contents - kept)
     documents += sum(delete_content(database, content) for content in track(abandoned, "Freeing space"))
-    documents += sum(database.delete(SCORES, {"_id": under(prefix)}) for prefix in _outdated(database, scores))
+    documents += sum(database.delete(name, {"_id": under(prefix)}) for name, prefix in _outdated(database, derived))
     return Freed(len(abandoned), documents)
 
 
-def _outdated(database: Database, scores: set[str]) -> set[str]:
-    """The prefixes of published runs' scores under judgements or rules that their campaign no longer uses."""
-    current: dict[str, str] = {}
+def _derived_keys(database: Database, collection: str) -> dict[str, set[str]]:
+    """By content id. The condition lets the server answer from its index alone."""
+    keys: dict[str, set[str]] = {}
+    for block in database.find(collection, {"_id": {"$gte": ""}}, {"_id": 1}):
+        content, _, rest = block["_id"].partition("/")
+        keys.setdefault(content, set()).add(rest.partition("/")[0])
+    return keys
+
+
+def _outdated(database: Database, derived: dict[str, dict[str, set[str]]]) -> Iterator[tuple[str, str]]:
+    """Where scores under earlier judgements or rules lie, and judged runs for a version that a later one followed."""
     for snapshot in _snapshots(database):
-        if (in_use := snapshot.in_use) is not None:
-            current |= {run["content"]: score_basis(snapshot.campaign, in_use) for run in snapshot.of("run")}
-    keys = {tuple(prefix.split("/")[:2]) for prefix in scores}
-    return {f"{content}/{basis}" for content, basis in keys if current.get(content, basis) != basis}
+        if (in_use := snapshot.in_use) is None:
+            continue
+        latest = {manifest["name"]: manifest for manifest in snapshot.of("judgements")}
+        current = {
+            SCORES: (score_basis(snapshot.campaign, in_use),),
+            JUDGED_RUNS: tuple(judged_key_start(manifest["fingerprint"]) for manifest in (in_use, *latest.values())),
+        }
+        for run in snapshot.of("run"):
+            for collection, starts in current.items():
+                keys = derived[collection].get(run["content"], ())
+                yield from ((collection, f"{run['content']}/{key}") for key in keys if not key.startswith(starts))
 
 
 def _snapshots(database: Database) -> Iterator[Snapshot]:

@@ -20,7 +20,7 @@ def _joined(collection: str, field: str, variables: Bson, conditions: Pipeline, 
 
 
 def _manifests(field: str, kinds: list[str], *then: Bson) -> Pipeline:
-    steps: tuple[Bson, ...] = ({"$match": {"kind": {"$in": kinds}}}, {"$unset": "findings"}, *then)
+    steps: tuple[Bson, ...] = ({"$match": {"kind": {"$in": kinds}}}, *then)
     return _joined(MANIFESTS, field, {"id": "$id", "use": "$judgements"}, [{"$eq": ["$campaign", "$$id"]}], *steps)
 
 

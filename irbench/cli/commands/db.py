@@ -88,12 +88,15 @@ def check(db: DbOption = None, output: FormatOption = "table") -> None:
     if problems:
         remedy = "Import the damaged items again with --replace, or restore an export."
         raise StoreError(f"The store has {counted(len(problems), 'problem')}", remedy)
-    say(f"Checked {counted(len(campaigns), 'campaign')}: nothing is damaged")
+    if campaigns:
+        say(f"Checked {counted(len(campaigns), 'campaign')}: nothing is damaged")
+    else:
+        say("warning: the store has no campaigns, so nothing was checked; see --db and IRBENCH_DB")
 
 
 @command.command()
 def gc(db: DbOption = None, output: FormatOption = "table") -> None:
-    """Free what interrupted writes and replacements left behind.
+    """Free what interrupted writes and replacements left behind, and scores under earlier judgements or rules.
 
     A write in progress is not touched. A command that is still reading a replaced run fails, and can be run again.
 

@@ -1,5 +1,7 @@
 import os
-from collections.abc import Callable
+import shlex
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
@@ -17,11 +19,19 @@ from irbench.core.table import Table
 if TYPE_CHECKING:
     from irbench.core.features import FeatureSet
     from irbench.core.notice import Notice
+    from irbench.store.campaign import Campaign
     from irbench.store.manifests import Outcome
 
 T = TypeVar("T")
 
-_COLUMNS = ("kind", "name", "status", "count", "version")
+_KEYS = ("kind", "name", "status", "count", "unit", "version")
+_NOUNS = {
+    "run": ("run", "runs"),
+    "judgements": ("set of judgements", "sets of judgements"),
+    "topics": ("file of topics", "files of topics"),
+    "documents": ("file of documents", "files of documents"),
+    "features": ("feature set", "feature sets"),
+}
 
 
 def command(
@@ -75,9 +85,11 @@ def command(
 
     from irbench.core.rules import Rules
     from irbench.formats.reading import read_documents, read_qrels, read_runs, read_topics
+    from irbench.store.content.judgement_sets import checked_set_name
     from irbench.store.store import connect
 
     Rules().changed(**changes)
+    judgements = checked_set_name("default" if judgements is None else judgements)
     metadata = run_metadata(meta) if meta else {}
     errors: list[IrbenchError] = []
 
@@ -102,6 +114,8 @@ def command(
     all_runs = submissions.describe(read_runs(runs, reading.for_runs(), on_error=failed)) if runs else []
     all_runs = [replace(run, metadata={**run.metadata, **metadata}) for run in all_runs]
     if errors and not (all_qrels or all_topics or all_documents or all_features or all_runs):
+        if output == "json":
+            _report(output, campaign, [], [], errors)
         raise typer.Exit(1)
 
     outcomes: list[Outcome] = []
@@ -110,12 +124,13 @@ def command(
         with stored.batch() as late_notices:
             if changes:
                 say(f"Rules of {campaign}: {stored.set_rules(**changes)}.")
-            outcomes += [o for x in all_qrels for o in tried(stored.add_qrels, x, judgements or "default")]
+            outcomes += [o for x in all_qrels for o in tried(stored.add_qrels, x, judgements)]
             outcomes += [o for x in all_topics for o in tried(stored.add_topics, x)]
             outcomes += [o for x in all_documents for o in tried(stored.add_documents, x)]
             outcomes += [o for x in all_features for o in tried(stored.add_features, x, replacing)]
             outcomes += stored.add_runs(all_runs, replacing, on_error=failed) if all_runs else []
-    _report(output, campaign, outcomes, late_notices, errors)
+        next_step = _next_step(stored, db) if output == "table" and all_runs and not errors else []
+    _report(output, campaign, outcomes, late_notices, errors, next_step)
 
 
 def _feature_set(given: str, reading: ReadingOptions) -> "FeatureSet":
@@ -127,18 +142,43 @@ def _feature_set(given: str, reading: ReadingOptions) -> "FeatureSet":
     return read_features(given, reading.for_features())
 
 
+def _next_step(campaign: "Campaign", db: str | None) -> list[str]:
+    from irbench.store.address import without_secrets
+
+    where = shlex.join(["-c", campaign.name, *(["--db", without_secrets(db)] if db else [])])
+    if campaign.judgement_sets():
+        return [f"Publish it with `irbench report {where}`."]
+    return [f"It has no judgements yet: add them with `irbench import {where} --qrels FILE`."]
+
+
+def _table(campaign: str, outcomes: "list[Outcome]", next_step: Sequence[str]) -> Table:
+    rows = [
+        [one.kind, one.name + (f"@{one.version}" if one.version else ""), one.status, one.count, one.count and one.unit]
+        for one in outcomes
+    ]
+    totals = Counter((one.kind, one.status) for one in outcomes)
+    parts = [f"{counted(number, *_NOUNS[kind])} {status}" for (kind, status), number in totals.items()]
+    notes = [f"Campaign {campaign}: {', '.join(parts)}.", *next_step]
+    return Table(("kind", "name", "status", "count", "unit"), rows, notes=notes)
+
+
 def _report(
-    output: FormatOption, campaign: str, outcomes: "list[Outcome]", late: "list[Notice]", errors: list[IrbenchError]
+    output: FormatOption,
+    campaign: str,
+    outcomes: "list[Outcome]",
+    late: "list[Notice]",
+    errors: list[IrbenchError],
+    next_step: Sequence[str] = (),
 ) -> None:
     notices = [*(notice for outcome in outcomes for notice in outcome.notices), *late]
-    rows = [[getattr(outcome, column) for column in _COLUMNS] for outcome in outcomes]
+    rows = [[getattr(outcome, key) for key in _KEYS] for outcome in outcomes]
     show_notices(notices)
     show(
         output,
-        lambda: [Table(_COLUMNS, rows)] if rows or output != "table" else [],
+        lambda: [Table(_KEYS, rows)] if output != "table" else [_table(campaign, outcomes, next_step)] if rows else [],
         lambda: {
             "campaign": campaign,
-            "imported": [dict(zip(_COLUMNS, row, strict=True)) for row in rows],
+            "imported": [dict(zip(_KEYS, row, strict=True)) for row in rows],
             "errors": list(map(str, errors)),
             "warnings": [str(notice) for notice in notices if notice.level == "warning"],
         },

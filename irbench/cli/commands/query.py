@@ -52,5 +52,5 @@ def command(
         lambda: [
             Table(columns, [[cell(row.get(key)) for key in columns] for row in rows], notes=["No rows."] * (not rows))
         ],
-        lambda: {"rows": rows, "warnings": list(map(str, result.notices))},
+        lambda: {"rows": rows, "warnings": [str(notice) for notice in result.notices if notice.level == "warning"]},
     )

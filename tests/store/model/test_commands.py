@@ -31,6 +31,20 @@ def test_a_mistyped_path_makes_no_campaign(irb, tmp_path):
     assert irb("list", "--format", "json").json == {"campaigns": []}
 
 
+def test_a_script_gets_its_json_even_if_nothing_lands(irb, tmp_path):
+    printed = json.loads(irb("import", "-c", "web", tmp_path / "gone.run", "--format", "json").out)
+    assert (printed["imported"], len(printed["errors"])) == ([], 1)
+
+
+def test_import_counts_in_units_and_sums_up(irb, write):
+    runs = write("a.run", GOOD), write("b.run", POOR)
+    assert "--qrels FILE" in irb("import", "-c", "web", runs[0]).out
+    lines = irb("import", "-c", "web", "--qrels", write("q.txt", QRELS), *runs).out.splitlines()
+    assert ["judgements", "default@1", "added", "4", "judgements"] in map(str.split, lines)
+    assert ["run", "b", "added", "5", "rows"] in map(str.split, lines)
+    assert "Campaign web: 1 set of judgements added, 1 run unchanged, 1 run added." in lines
+
+
 def test_import_again_and_replace(irb, write):
     def statuses(*arguments):
         return [
@@ -76,6 +90,7 @@ def test_import_takes_everything_and_changes_only_the_rules_it_names(irb, write)
         ("import", "-c", "web", "--judgements", "x", "a.run"),
         ("import", "-c", "web", "--meta", "team", "a.run"),
         ("import", "-c", "web", "--depth", "0"),
+        ("import", "-c", "web", "--depth", "5", "--qrels", "q.txt", "--judgements", "x@2"),
         ("import", "-c", " ", "--depth", "5"),
         ("edit", "-c", "web"),
         ("list", "web"),

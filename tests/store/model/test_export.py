@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 
 import irbench
 from irbench.core.errors import InputError, StoreError
-from irbench.store import export_files, layout, rankings
-from irbench.store.judgement_sets import COLUMN_TYPES
+from irbench.store import layout
+from irbench.store.content import rankings
+from irbench.store.content.judgement_sets import COLUMN_TYPES
+from irbench.store.export import files as export_files
 from tests.store.model import sample
 from tests.store.model.stored import GOOD, census
 from tests.store.model.test_version_1 import VERSION_1
@@ -39,6 +41,13 @@ def test_an_export_is_of_use_without_mongodb(campaign, tmp_path):
     folder = campaign.export(tmp_path / "export")
     from_files = irbench.evaluate(folder / "judgements" / "default.1.jsonl", folder / "runs")
     assert from_files.mean == irbench.evaluate(campaign).mean
+
+
+def test_an_export_into_a_folder_writes_nowhere_else_and_can_follow_a_killed_one(campaign, tmp_path, write):
+    write("disk/.irbench-export-0/runs/good.parquet", "cut short")
+    untouched = tmp_path.stat().st_mtime_ns
+    assert (campaign.export(tmp_path / "disk") / "runs" / "good.parquet").exists()
+    assert tmp_path.stat().st_mtime_ns == untouched
 
 
 def test_an_export_is_strict_json():
@@ -88,6 +97,8 @@ def test_an_export_overwrites_nothing_and_is_never_partial(campaign, mongo, tmp_
         ("topics/2.jsonl", None, None, "2.jsonl: This file of the export is missing"),
         ("campaign.json", b'"version": 1', b'"version": 2', "version 2.*Upgrade"),
         ("campaign.json", b'"items"', b'"other"', "campaign.json: This file is damaged"),
+        ("campaign.json", b'"edited"', b'"other"', "campaign.json: This file is damaged"),
+        ("campaign.json", b'"sparse": true', b'"sparse": "no"', "campaign.json: This file is damaged"),
         ("campaign.json", b"topics/2.jsonl", b"../2.jsonl", "outside its folder"),
         ("campaign.json", None, None, "no campaign.json here"),
     ],

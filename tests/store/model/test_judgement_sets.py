@@ -3,7 +3,8 @@ import pytest
 
 import irbench
 from irbench.core.errors import InputError, StoreError, UsageError
-from irbench.store import judgement_sets, layout
+from irbench.store import layout
+from irbench.store.content import judgement_sets
 from tests.store.model.stored import POOR_AP, QRELS
 
 REVISED = {"q1": {"b": 1}, "q2": {"x": 1}}
@@ -74,9 +75,7 @@ def test_scores_left_behind_by_an_interrupted_change_are_not_shown(campaign, mon
         campaign.add_qrels(REVISED)
         raise KeyboardInterrupt
     assert list(mongo.means.find()) == list(mongo.scores.find()) == []
-    with pytest.raises(InputError, match="irbench eval -c web"):
-        kept_ap(campaign)
-    assert poor_ap(campaign) == kept_ap(campaign) == 1
+    assert kept_ap(campaign) == poor_ap(campaign) == 1
 
 
 @pytest.mark.parametrize(
@@ -102,10 +101,11 @@ def test_conflicts_are_refused_unless_subtopics_or_assessors_explain_them(empty,
     assert irbench.evaluate(empty, None, ["AP"], subtopics=True).mean["r"]["AP"] == 1
 
 
-def test_a_grade_changed_by_hand_is_never_scored(campaign, mongo):
+def test_a_grade_changed_by_hand_is_never_scored(store, campaign, mongo):
     mongo[layout.JUDGEMENTS].update_one({}, {"$set": {"records.0.grade.0": 0.0}})
-    with pytest.raises(StoreError, match="does not match its fingerprint"):
-        poor_ap(campaign)
+    for scoring in (poor_ap, lambda _: store.campaign("web").query("leaderboard", measure="P@1")):
+        with pytest.raises(StoreError, match="does not match its fingerprint"):
+            scoring(campaign)
     assert campaign.add_qrels(QRELS).status == "replaced"
     assert poor_ap(campaign) == pytest.approx(POOR_AP)
 
@@ -120,7 +120,20 @@ def test_topics_spelled_unlike_the_judged_queries_get_a_warning(campaign):
     assert "--map-ids" in notice.message
 
 
-def test_scores_that_another_release_kept_are_computed_again(campaign, mongo):
+@pytest.mark.parametrize("reading", [poor_ap, kept_ap])
+def test_scores_that_another_release_kept_are_computed_again(campaign, mongo, reading):
     mongo[layout.SCORES].update_many({}, {"$set": {"release": "0.0.1", "mean": 0.0}})
-    poor_ap(campaign)
-    assert kept_ap(campaign) == pytest.approx(POOR_AP)
+    assert reading(campaign) == pytest.approx(POOR_AP)
+    assert mongo.means.find_one({"run": "poor", "measure": "AP"})["mean"] == pytest.approx(POOR_AP)
+
+
+def test_a_version_that_lacks_judged_queries_gets_a_warning(campaign):
+    (notice,) = campaign.add_qrels({"q2": {"d": 1}, "q3": {"a": 1}}).notices
+    assert "default@1 and lacks 1 query judged there (q1)" in notice.message
+
+
+def test_a_rule_of_a_later_release_is_never_ignored(campaign, mongo):
+    mongo[layout.CAMPAIGNS].update_one({}, {"$set": {"rules.novel": True}})
+    for use in (poor_ap, kept_ap, lambda campaign: campaign.set_rules(rel=2)):
+        with pytest.raises(StoreError, match=r"the rule novel.*Upgrade"):
+            use(campaign)

@@ -1,8 +1,9 @@
 import pickle
 from dataclasses import replace
-from datetime import date
+from datetime import date, datetime
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given
@@ -12,8 +13,10 @@ import irbench
 from irbench.core.errors import InputError, StoreError
 from irbench.core.judge import assemble
 from irbench.core.judgements import Judgements
-from irbench.store import derived, layout, rankings
-from irbench.store.packing import pack_rows, unpack_rows
+from irbench.store import layout
+from irbench.store.content import rankings
+from irbench.store.content.packing import pack_rows, unpack_rows
+from irbench.store.derived.judged_runs import judge_range
 from tests.store.model.stored import GOOD, POOR, POOR_AP, QRELS, census, frame_run
 
 ALL_COLUMNS = ("query", "doc", "score", "rank", "line")
@@ -68,7 +71,7 @@ def test_rows_come_back_as_submitted_and_score_as_from_memory(empty, monkeypatch
     assert (len(ranges) == 1) == interleaved
     rules = irbench.Rules()
     judgements = Judgements.of(empty.qrels(), rules)
-    blocks = [block for seqs in ranges for block in derived.judge_range(database, place, seqs, judgements, rules)]
+    blocks = [block for seqs in ranges for block in judge_range(database, place, seqs, judgements, rules)]
     whole = irbench.evaluate(QRELS, run).scored_runs[0].judged
     assert assemble(blocks, judgements, rules, "r").rank.tolist() == whole.rank.tolist()
 
@@ -184,6 +187,13 @@ def test_metadata_of_any_names_and_size_comes_back(empty):
     assert stored(empty, "$where.{}/\0").metadata == metadata
 
 
+def test_metadata_from_frames_and_with_compound_keys_can_be_read_back(campaign):
+    noon = np.datetime64("2020-02-29T12:00", "ns")
+    campaign.edit_run("good", {"late": pd.NaT, "sent": noon, "grid": {(1, ("a", 2)): 0.5}})
+    expected = {"late": None, "sent": datetime(2020, 2, 29, 12), "grid": {(1, ("a", 2)): 0.5}}
+    assert stored(campaign, "good").metadata == expected
+
+
 def test_edits_outlast_the_same_file_and_a_replacement(empty):
     def submit(rows, replacing=False, **metadata):
         return empty.add_runs([replace(irbench.read_run(rows, name="r"), metadata=metadata)], replacing)[0].status
@@ -213,6 +223,33 @@ def test_import_keeps_what_validation_finds(campaign, write):
     codes = {"repeated-documents", "unknown-queries", "missing-queries", "mixed-tags"}
     assert codes <= {found["code"] for found in findings["warnings"]} == {notice.code for notice in outcome.notices}
     assert findings.items() <= irbench.validate(campaign, [path]).to_json()["files"][0].items()
+
+
+def test_a_snapshot_keeps_the_warnings_of_a_run_that_is_replaced(campaign, write):
+    campaign.add_runs([write("r.run", "q1 Q0 a 1 1 t\nq2 Q0 a 1 1 u\n")])
+    before = stored(campaign, "r")
+    campaign.add_runs({"r": GOOD}, replace=True)
+    assert "mixed-tags" in [notice.code for notice in before.blocks.import_warnings()]
+    assert stored(campaign, "r").blocks.import_warnings() == ()
+
+
+def test_batches_that_come_again_change_nothing_unless_a_later_one_hid_them(empty):
+    first, second, over_first = {"q1": "pears"}, {"q2": "plums"}, {"q1": "figs"}
+    statuses = [empty.add_topics(topics).status for topics in (first, second, first, second, over_first, first)]
+    assert statuses == ["added", "added", "unchanged", "unchanged", "added", "added"]
+    assert {query: topic.text for query, topic in empty.source().topics.items()} == first | second
+
+
+def test_one_runs_lost_metadata_stops_no_change_of_rules(campaign, mongo):
+    campaign.edit_run("good", {"notes": "x" * 70_000})
+    mongo[layout.OVERFLOW].delete_many({})
+    campaign.set_rules(depth=1)
+    assert {row["run"]: row["mean"] for row in mongo.means.find({"measure": "RR"})} == {"good": 1, "poor": 0}
+
+
+def test_a_split_comes_from_a_file_too(empty, write):
+    empty.add_split(write("mine.json", '{"train": ["q1"], "test": ["q2"]}'))
+    assert empty.splits()["mine"].parts == {"train": ("q1",), "test": ("q2",)}
 
 
 def test_derived_data_can_be_deleted(campaign, mongo):

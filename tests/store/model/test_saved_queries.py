@@ -1,11 +1,12 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import irbench
 from irbench.core.errors import InputError, UsageError
-from irbench.store import scores
+from irbench.store.derived import scores
 from irbench.store.saved_queries import saved_queries
 from tests.store.model.stored import GOOD, POOR, POOR_AP, QRELS, census
 
@@ -48,12 +49,21 @@ def test_a_saved_query_runs_as_it_is_in_mongosh(campaign, neighbour, mongo, name
     assert rows == campaign.query(name).rows
 
 
-def test_an_evaluated_measure_is_kept_and_kept_up(campaign):
-    with pytest.raises(InputError, match="No scores of P@1"):
-        campaign.query("leaderboard", measure="P@1")
+def test_an_evaluated_measure_is_kept_and_kept_up(campaign, mongo):
     irbench.evaluate(campaign, None, ["P@1"])
     campaign.add_runs({"third": POOR})
-    assert [row[4] for row in values(campaign, "leaderboard", measure="P@1")] == [1, 0, 0]
+    kept = {row["run"]: row["mean"] for row in mongo.means.find({"measure": "P@1"})}
+    assert kept == {"good": 1, "poor": 0, "third": 0}
+
+
+def test_a_query_scores_the_measure_that_it_is_asked_for(campaign):
+    assert [row[4] for row in values(campaign, "leaderboard", measure="P@2")] == [(1 + 1 / 2) / 2, 1 / 2]
+
+
+def test_scores_that_cannot_be_kept_are_named_with_the_command_that_shows_them(campaign, monkeypatch):
+    monkeypatch.setattr(campaign._database, "keeps_derived", False)
+    with pytest.raises(InputError, match=r"`irbench eval -c web -m 'AP\(rel=2\)'`"):
+        campaign.query("leaderboard", measure="AP(rel=2)")
 
 
 @pytest.mark.parametrize("other", [{"rel": 2}, {"queries": ["q1"]}, {"depth": 1}])
@@ -109,8 +119,10 @@ def test_a_query_can_only_read(empty, mongo, stage):
         (json.dumps([{"$limit": 10**30}]), "cannot be sent"),
         (json.dumps({"collection": "score", "pipeline": []}), "Did you mean scores"),
         (json.dumps({"parameters": {"Big": 1}, "pipeline": []}), "small letter"),
+        (json.dumps([{"$lookup": {"from": "topic", "as": "x", "pipeline": []}}]), "Did you mean topics"),
+        (json.dumps([{"$unionWith": "score_blocks"}]), "no collection 'score_blocks'"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_bad_query_file_is_explained(campaign, write, text, words):
     with pytest.raises(InputError, match=words):
@@ -122,6 +134,14 @@ def test_a_misspelt_name_or_parameter_is_explained(campaign):
         campaign.query("leaderbord")
     with pytest.raises(UsageError, match="Did you mean limit"):
         campaign.query("hardest-queries", limt=3)
+    with pytest.raises(UsageError, match="limit cannot be"):
+        campaign.query("hardest-queries", limit=object())
+    assert len(campaign.query("hardest-queries", limit=np.int64(1)).rows) == 1
+
+
+def test_no_rows_of_scores_come_with_the_measures_that_are_kept(campaign):
+    (notice,) = campaign.query([{"$match": {"measure": "P@7"}}]).notices
+    assert "nDCG@10, P@10" in notice.message
 
 
 def test_the_query_in_the_manual_runs(campaign, write):
@@ -135,3 +155,4 @@ def test_a_diversity_measure_is_kept_without_the_rule_that_it_implies(empty, wri
     empty.add_runs({"r": {"1": {"a": 1.0}}})
     irbench.evaluate(empty, None, ["alpha_nDCG@20", "AP"])
     assert values(empty, {"collection": "means", "pipeline": [{"$project": {"mean": 1}}]}) == [(1,)]
+    assert values(empty, "leaderboard", measure="alpha_nDCG@5")[0][4] == 1

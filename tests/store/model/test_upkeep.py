@@ -6,7 +6,9 @@ import zstandard
 import irbench
 from irbench.core.errors import StoreError
 from irbench.core.texts import Media
-from irbench.store import layout, rankings
+from irbench.store import layout
+from irbench.store.content import rankings
+from irbench.store.leases import Lease
 from irbench.store.store import connect
 from tests.store.model.stored import GOOD, POOR, QRELS, census, separate_store
 
@@ -52,6 +54,35 @@ def test_a_writer_that_gc_took_for_dead_cannot_publish(store, campaign, mongo, m
     assert census(mongo) == before
 
 
+@pytest.mark.parametrize("name", ["new", "poor", None], ids=["import", "replace", "restore"])
+def test_a_writer_that_slept_just_before_publishing_takes_it_back(store, campaign, mongo, monkeypatch, tmp_path, name):
+    renew, export = Lease.renew, campaign.export(tmp_path / "export")
+
+    def renew_and_sleep(lease):
+        renew(lease)
+        is_the_last_step = mongo[layout.MANIFESTS].count_documents({"campaign": lease.content}) == 3
+        if is_the_last_step or (name and mongo[layout.MANIFESTS].count_documents({"name": name}) == (name == "poor")):
+            renewals.append(lease)
+            # A replacement first tries to publish under a free name.
+            if len(renewals) == 1 + (name == "poor"):
+                mongo[layout.LEASES].update_many({}, {"$set": {"touched": LONG_AGO}})
+                assert store.gc().items
+
+    before, renewals = census(mongo), []
+    monkeypatch.setattr(Lease, "renew", renew_and_sleep)
+    with pytest.raises(StoreError, match="abandoned"):
+        campaign.add_runs({name: GOOD}, replace=True) if name else store.restore(export, "copy")
+    assert (census(mongo), store.campaigns(), store.check()) == (before, ["web"], [])
+
+
+def test_content_that_is_published_is_never_freed_as_replaced(store, campaign, mongo):
+    good = mongo[layout.MANIFESTS].find_one({"name": "good"})
+    retired = {"_id": good["content"], "campaign": good["campaign"], "retired": True, "touched": LONG_AGO}
+    mongo[layout.LEASES].insert_one(retired)
+    campaign.add_runs({"poor": GOOD}, replace=True)
+    assert store.check() == []
+
+
 def test_gc_frees_replaced_runs_old_scores_and_a_half_removed_campaign(store, campaign, mongo):
     campaign.add_runs({"poor": GOOD}, replace=True)
     campaign.set_rules(rel=2)
@@ -62,6 +93,15 @@ def test_gc_frees_replaced_runs_old_scores_and_a_half_removed_campaign(store, ca
     mongo[layout.CAMPAIGNS].delete_many({})
     store.gc()
     assert census(mongo) == set()
+
+
+def test_gc_frees_the_judged_runs_of_earlier_versions_only(store, campaign, mongo):
+    campaign.add_qrels({"q1": {"b": 1}, "q2": {"x": 1}})
+    assert mongo[layout.JUDGED_RUNS].count_documents({}) == 4
+    store.gc()
+    assert mongo[layout.JUDGED_RUNS].count_documents({}) == 2
+    mongo[layout.RANKINGS].delete_many({})
+    assert irbench.evaluate(campaign, ["poor"], ["P@1"]).mean == {"poor": {"P@1": 1}}
 
 
 def test_replaced_content_goes_by_itself_in_time(campaign, mongo):
@@ -77,6 +117,7 @@ def test_replaced_content_goes_by_itself_in_time(campaign, mongo):
         (layout.RANKINGS, {"score.values": zstandard.compress(bytes(32))}, "the run good"),
         (layout.RANKINGS, {"doc.joined": b"\xff"}, "the run good"),
         (layout.RANKINGS, None, "the run good"),
+        (layout.OVERFLOW, None, "the run good"),
         (layout.JUDGEMENTS, {"records.0.doc.0": "z"}, "the set of judgements default@1"),
         (layout.TOPICS, {"records.0.text": "z"}, "the topics"),
         (layout.FEATURES, {"records.0.values.0": 2.0}, "the feature set f"),
@@ -113,9 +154,11 @@ def test_a_newer_schema_is_refused_untouched_and_reading_creates_nothing(db):
         assert mongo.list_collection_names() == [layout.SCHEMA]
 
 
-def test_another_programs_database_is_left_alone(db):
-    with separate_store(db) as (store, mongo, _):
-        mongo.runs.insert_one({"kilometres": 5})
-        with pytest.raises(StoreError, match="another program's collection runs"):
-            store.campaign("web", create=True)
-        assert mongo.list_collection_names() == ["runs"]
+@pytest.mark.parametrize("name", ["runs", "campaigns", "media.files"])
+def test_another_programs_database_is_left_alone(db, name):
+    with separate_store(db) as (store, mongo, uri):
+        mongo[name].insert_one({"_id": "spring/2020"})
+        for use in (lambda: store.campaign("web", create=True), lambda: connect(uri).gc()):
+            with pytest.raises(StoreError, match=f"another program's collection {name}"):
+                use()
+        assert (mongo.list_collection_names(), mongo[name].count_documents({})) == ([name], 1)

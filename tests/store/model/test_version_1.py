@@ -35,6 +35,7 @@ def test_the_raw_dump_opens_and_can_be_added_to(db):
         with connect(uri) as store:
             campaign = store.campaign("orchards")
             assert (store.check(), store.gc().items) == ([], 0)
+            assert {row["run"]: row["mean"] for row in mongo.means.find({"measure": "AP"})} == pytest.approx(sample.AP)
             sample.assert_whole(campaign)
             assert [outcome.status for outcome in campaign.add_runs({"good": GOOD, "new": GOOD})] == [
                 "unchanged",

@@ -117,7 +117,7 @@ def _run(arguments, block_rows, pipe, output, bytecode):
     for descriptor in (1, 2):
         os.dup2(os.open(Path(output, str(descriptor)), os.O_WRONLY | os.O_CREAT), descriptor)
     from irbench.cli.main import main
-    from irbench.store import rankings
+    from irbench.store.content import rankings
 
     rankings.BLOCK_ROWS = block_rows
     monitoring.register(_Listener(pipe))

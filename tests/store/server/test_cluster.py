@@ -10,7 +10,9 @@ import pytest
 
 import irbench
 from irbench.core.errors import StoreError
-from irbench.store import cluster, cluster_workers, rankings
+from irbench.store.cluster import tasks as cluster
+from irbench.store.cluster import workers as cluster_workers
+from irbench.store.content import rankings
 from tests.store.server.campaigns import QUERIES, qrels_file, rows_of, run_file, stored
 from tests.store.server.clusters import all_that_is_stored, awkward_campaign, dask_cluster
 from tests.store.server.processes import reserved_port
@@ -52,13 +54,27 @@ def test_import_and_evaluation_by_run(dask, uri, tmp_path, cli, monkeypatch):
     assert (refused.status, refused.err) == (1, cli("eval", "-c", "alone", "--db", uri, "--strict").err)
 
 
+def test_a_task_that_is_repeated_after_it_published_still_gives_its_warnings(dask, uri, tmp_path, cli, monkeypatch):
+    submit = cluster_workers.Workers.submit
+
+    def twice(workers, *call):
+        submit(workers, *call)()
+        return submit(workers, *call)
+
+    monkeypatch.setattr(cluster_workers.Workers, "submit", twice)
+    importing = ["import", "--db", uri, "--format", "json", *awkward_campaign(tmp_path)[:4]]
+    alone, shared = cli(*importing, "-c", "alone"), cli(*importing, "-c", "shared", "--scheduler", dask.address)
+    assert "repeated" in alone.err
+    assert (shared.err, shared.json["imported"]) == (alone.err, alone.json["imported"])
+
+
 def test_the_members_of_an_archive_are_read_here_and_stored_there(dask, uri, tmp_path, cli):
     _, qrels, *runs = awkward_campaign(tmp_path)
     with zipfile.ZipFile(archive := tmp_path / "runs.zip", "w") as members:
         for run in runs:
             members.writestr(run.name, run.read_text().replace("tag", "another", 1))
-    alone = cli("import", "-c", "alone", "--db", uri, "--qrels", qrels, archive)
-    assert cli("import", "-c", "shared", "--db", uri, "--qrels", qrels, archive, "--scheduler", dask.address) == alone
+    importing = ["import", "--db", uri, "--format", "csv", "--qrels", qrels, archive]
+    assert cli(*importing, "-c", "shared", "--scheduler", dask.address) == cli(*importing, "-c", "alone")
     assert all_that_is_stored(uri, "shared") == all_that_is_stored(uri, "alone")
 
 

@@ -11,8 +11,10 @@ from urllib.parse import quote
 import pytest
 from pymongo import MongoClient
 
-from irbench.store import cluster, cluster_workers, rankings
+from irbench.store.cluster import tasks as cluster
+from irbench.store.cluster import workers as cluster_workers
 from irbench.store.connection import open_database
+from irbench.store.content import rankings
 from irbench.store.server.binary import find_mongod
 from tests.conftest import unavailable
 from tests.store.server.campaigns import leftovers, qrels_file, run_file, stored

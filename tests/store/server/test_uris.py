@@ -42,6 +42,7 @@ def test_a_server_that_never_answers_is_given_the_time_in_the_uri():
         ("mongodb://ann:hun?ter2@HOST/", "Percent-encode"),
         ("mongodb://ann:12?hunter2@HOST/", "Percent-encode"),
         ("mongodb://ann:hun:ter2@HOST/", "Percent-encode"),
+        ("mongodb://127.0.0.1/ann:hunter2@HOST/?nonsense=1", "Percent-encode"),
         ("mongodb://ann:hun%ter2@HOST/", "Percent-encode"),
         ("mongodb://ann:hunter2@HOST/?authSorce=admin", "authSource"),
         ("mongodb://ann:hunter2@HOST/?tlsCAFile=absent.pem", "tlsCAFile"),
@@ -69,6 +70,8 @@ def test_a_mistyped_uri_shows_no_password_and_makes_no_folder(uri, reason, tmp_p
     [
         ("mongodb://a:1,b:2/db?replicaSet=rs", "mongodb://a:1,b:2/db?replicaSet=rs"),
         ("mongodb+srv://ann:p%40ss@host/db", "mongodb+srv://ann:***@host/db"),
+        ("mongodb://lab/ann:hunter2@host", "mongodb://lab/ann:***@host"),
+        ("mongodb://ann:hunter2\n@host", "mongodb://ann:***@host"),
         (
             "mongodb://h/?tlsCertificateKeyFilePassword=x&tls=true",
             "mongodb://h/?tlsCertificateKeyFilePassword=***&tls=true",

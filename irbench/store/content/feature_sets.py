@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from irbench.core.errors import InputError
 from irbench.core.features import FeatureRecord, FeatureSet, FeatureValue, SparseVector
 from irbench.core.progress import track
+from irbench.store.content.records import read_records, records_digest, write_records
+from irbench.store.content.values import pack_value, unpack_value
 from irbench.store.database import Database
 from irbench.store.layout import FEATURES, Bson
-from irbench.store.records import read_records, records_digest, write_records
-from irbench.store.values import pack_value, unpack_value
 
 # A longer array is kept as bytes: nobody queries the frames of a spectrogram one number at a time.
 _PLAIN_LENGTH = 4096

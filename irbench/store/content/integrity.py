@@ -1,16 +1,17 @@
 """Reading a published thing in full, to verify it against its manifest."""
 
 from irbench.core.run import Run
-from irbench.store import texts
-from irbench.store.blocks import ContentError, altered
+from irbench.store.content import texts
+from irbench.store.content.blocks import ContentError, altered
+from irbench.store.content.findings import read_findings
+from irbench.store.content.judgement_sets import read_qrels
+from irbench.store.content.packing import MALFORMED
+from irbench.store.content.rankings import StoredBlocks, StoredRankings
+from irbench.store.content.records import read_records, records_digest
+from irbench.store.content.values import read_metadata
 from irbench.store.database import Database
-from irbench.store.judgement_sets import read_qrels
 from irbench.store.layout import ENTRY_FIELDS, FEATURES, RECORD_COLLECTIONS, Bson
 from irbench.store.manifests import describe
-from irbench.store.packing import MALFORMED
-from irbench.store.rankings import StoredBlocks, StoredRankings
-from irbench.store.records import read_records, records_digest
-from irbench.store.values import read_metadata
 
 
 def damage(database: Database, manifest: Bson) -> str | None:
@@ -31,11 +32,12 @@ def _verify(database: Database, manifest: Bson) -> None:
         if records_digest(read_records(database, collection, content, extent, what)) != extent["sha256"]:
             raise altered(what)
 
-    for key in ENTRY_FIELDS:
-        read_metadata(database, content, manifest.get(key, ()), what)
+    if key := ENTRY_FIELDS.get(kind):
+        read_metadata(database, content, manifest[key], what)
     if kind == "run":
         if Run(what, StoredBlocks(database, StoredRankings.of(manifest))).fingerprint != manifest["fingerprint"]:
             raise altered(what)
+        read_findings(database, manifest)
         if manifest["features"]:
             verify_records(FEATURES, manifest["features"]["extent"])
         return

@@ -1,6 +1,6 @@
 """A run's rows in the store: blocks in the order of the file, cut between queries wherever that is possible."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,11 +10,12 @@ import polars as pl
 
 from irbench.core.blocks import BLOCK_ROWS
 from irbench.core.fingerprint import Fingerprint
+from irbench.core.notice import Notice
 from irbench.core.run import RUN_COLUMNS
-from irbench.store.blocks import Background, altered, read_blocks
+from irbench.store.content.blocks import Background, altered, read_blocks
+from irbench.store.content.packing import MALFORMED, fitting, pack_rows, unpack_rows
 from irbench.store.database import Database
 from irbench.store.layout import RANKINGS, Bson, block_id
-from irbench.store.packing import MALFORMED, fitting, pack_rows, unpack_rows
 
 
 @dataclass(frozen=True)
@@ -58,10 +59,14 @@ class StoredRankings:
 
 @dataclass(frozen=True)
 class StoredBlocks:
-    """The ``blocks`` of a ``Run`` that comes from the store, by which such a run is known."""
+    """The ``blocks`` of a ``Run`` that comes from the store, by which such a run is known.
+
+    ``import_warnings`` reads what validation found in its file, some of which the rows no longer show.
+    """
 
     database: Database
     rankings: StoredRankings
+    import_warnings: Callable[[], Sequence[Notice]] = tuple
 
     def __call__(self) -> Iterator[pl.DataFrame]:
         return self.rankings.read(self.database)

@@ -12,7 +12,7 @@ import numpy as np
 
 from irbench.core.errors import InputError
 from irbench.core.notice import Notice
-from irbench.store.blocks import missing, read_bytes, write_bytes
+from irbench.store.content.blocks import missing, read_bytes, write_bytes
 from irbench.store.database import Database
 from irbench.store.layout import OVERFLOW, Bson
 
@@ -23,7 +23,9 @@ _INLINE_BYTES = 64 << 10
 def pack_value(value: Any) -> Any:
     """Text, numbers, booleans, None and lists stay as they are. Any other value becomes a tagged document."""
     if isinstance(value, np.generic | np.ndarray):
-        value = value.tolist()
+        # Times finer than Python's would turn into bare integers.
+        too_fine = value.dtype.name.endswith(("[ns]", "[ps]", "[fs]", "[as]"))
+        value = (value.astype(f"{value.dtype.kind}8[us]") if too_fine else value).tolist()
     if value is None or isinstance(value, bool | float | str):
         return value
     if isinstance(value, int):
@@ -35,6 +37,8 @@ def pack_value(value: Any) -> Any:
     if isinstance(value, set | frozenset):
         return [pack_value(item) for item in sorted(value, key=str)]
     if isinstance(value, date):
+        if value != value:  # pandas' NaT passes for a datetime.
+            return None
         return {"datetime" if isinstance(value, datetime) else "date": value.isoformat()}
     if isinstance(value, PurePath):
         return str(value)
@@ -64,7 +68,11 @@ def pack_entries(values: Mapping[Any, Any]) -> list[Bson]:
 
 
 def unpack_entries(entries: Iterable[Bson]) -> dict[Any, Any]:
-    return {unpack_value(entry["name"]): unpack_value(entry["value"]) for entry in entries}
+    return {_key(unpack_value(entry["name"])): unpack_value(entry["value"]) for entry in entries}
+
+
+def _key(name: Any) -> Any:
+    return tuple(map(_key, name)) if isinstance(name, list) else name
 
 
 def encoded(document: Mapping[str, Any]) -> bytes:

@@ -8,10 +8,11 @@ from irbench.core.notice import Notice
 from irbench.core.progress import track
 from irbench.core.qrels import Qrels
 from irbench.core.rules import Rules
-from irbench.store.blocks import ContentError
-from irbench.store.derived import Judge
-from irbench.store.judgement_sets import read_qrels
-from irbench.store.scores import Scorer, kept_measures, missing_scores, score_basis
+from irbench.measures.registry import Measure
+from irbench.store.content.blocks import ContentError
+from irbench.store.content.judgement_sets import read_qrels
+from irbench.store.derived.judged_runs import Judge
+from irbench.store.derived.scores import Scorer, kept_measures, missing_scores, rules_for, score_basis
 from irbench.store.snapshot import Snapshot
 
 
@@ -39,11 +40,11 @@ class Scoring:
             ]
         return []
 
-    def scorer(self, snapshot: Snapshot) -> Scorer | None:
+    def scorer(self, snapshot: Snapshot, rules: Rules | None = None) -> Scorer | None:
         """None if the campaign has no judgements, or only ones that conflict under its rules."""
         if (in_use := snapshot.in_use) is None:
             return None
-        rules = snapshot.rules
+        rules = rules or snapshot.rules
         try:
             judgements = self._ready.get((in_use["fingerprint"], rules))
             judgements = judgements or self._made_ready(read_qrels(snapshot.database, in_use), rules)
@@ -51,19 +52,20 @@ class Scoring:
             return None
         return Scorer(judgements, score_basis(snapshot.campaign, in_use), kept_measures(snapshot.campaign, rules))
 
-    def refresh(self, snapshot: Snapshot) -> list[Notice]:
-        """Score the runs that lack kept scores, and tell of those that can no longer be scored."""
+    def refresh(self, snapshot: Snapshot, measure: Measure | None = None) -> list[Notice]:
+        """Score the runs that lack the kept measures, or this one, and tell of those that cannot be scored."""
         if (in_use := snapshot.in_use) is None:
             return []
-        database, rules = snapshot.database, snapshot.rules
+        database, rules = snapshot.database, rules_for(measure, snapshot.rules) if measure else snapshot.rules
         runs = {manifest["content"]: manifest for manifest in snapshot.of("run")}
-        measures = kept_measures(snapshot.campaign, rules)
+        measures = (measure.name,) if measure else kept_measures(snapshot.campaign, rules)
         missing = missing_scores(database, list(runs), score_basis(snapshot.campaign, in_use), measures)
-        if not missing or (scorer := self.scorer(snapshot)) is None:
+        if not missing or (scorer := self.scorer(snapshot, rules)) is None:
             return []
         judge = Judge(database, {in_use["fingerprint"]}, self.scheduler)
         notices = []
-        waiting = [(content, snapshot.run(runs[content])) for content in missing]
+        # Scores need no metadata, and reading that of a run which is just being removed would stop the others.
+        waiting = [(content, snapshot.run(runs[content] | {"metadata": []})) for content in missing]
         judged_runs = judge([run for _, run in waiting], scorer.judgements, rules)
         for place, (content, run) in enumerate(track(waiting, "Scoring stored runs")):
             try:

@@ -13,11 +13,11 @@ from irbench.core.judged_run import JudgedRun
 from irbench.core.judgements import Judgements
 from irbench.core.rules import Rules
 from irbench.core.run import Run
-from irbench.store.blocks import read_bytes, write_bytes
+from irbench.store.content.blocks import ContentError, read_bytes, write_bytes
+from irbench.store.content.rankings import StoredBlocks, StoredRankings
+from irbench.store.content.values import digest_of, pack_notices, unpack_notices
 from irbench.store.database import Database
 from irbench.store.layout import JUDGED_RUNS
-from irbench.store.rankings import StoredBlocks, StoredRankings
-from irbench.store.values import digest_of, pack_notices, unpack_notices
 
 # Raise this when judging gives other arrays or notices for the same input: judged runs are then made again.
 JUDGING_VERSION = 1
@@ -57,9 +57,13 @@ def read_judged_run(
 
 
 def _judged_prefix(content: str, fingerprint: str, judgements: Judgements, rules: Rules) -> str:
-    judging = [getattr(rules, name) for name in JUDGING_RULES]
-    inputs = [JUDGING_VERSION, fingerprint, judgements.qrels.fingerprint, len(judgements.grade), judging]
-    return f"{content}/{digest_of(inputs)}"
+    others = [fingerprint, len(judgements.grade), [getattr(rules, name) for name in JUDGING_RULES]]
+    return f"{content}/{judged_key_start(judgements.qrels.fingerprint)}{digest_of(others)}"
+
+
+def judged_key_start(qrels_fingerprint: str) -> str:
+    """The part of a judged run's key that is spelled out, so that ``gc`` can tell which are outdated."""
+    return f"{qrels_fingerprint}-{JUDGING_VERSION}-"
 
 
 @dataclass(frozen=True)
@@ -83,13 +87,13 @@ class Judge:
     def _on_cluster(
         self, scheduler: str, runs: Sequence[Run], judgements: Judgements, rules: Rules
     ) -> Iterator[JudgedRun]:
-        from irbench.store import cluster
+        from irbench.store.cluster import tasks
 
         found = [self._read(run, judgements, rules) for run in runs]
         places = [stored_rankings(run, self.database) for run in runs]
         wanted = [stored for stored, judged in zip(places, found, strict=True) if stored and judged is None]
         uri = self.database.connection.uri
-        made = iter(cluster.judge_runs(scheduler, uri, wanted, judgements, rules) if wanted else ())
+        made = iter(tasks.judge_runs(scheduler, uri, wanted, judgements, rules) if wanted else ())
         for run, stored, judged in zip(runs, places, found, strict=True):
             if judged is None:
                 judged = self._kept(run, next(made)) if stored else judge(run, judgements, rules)
@@ -108,10 +112,12 @@ class Judge:
         return judged
 
 
-def if_allowed(database: Database, write: Callable[[], None]) -> None:
+def if_allowed(database: Database, write: Callable[[], object]) -> None:
     """Keep derived data if the server takes it. A read-only user or a full disk must not stop an evaluation."""
     try:
         if database.keeps_derived:
             write()
+    except ContentError:
+        raise
     except StoreError:
         database.keeps_derived = False

@@ -7,10 +7,10 @@ from typing import Any
 
 from bson.raw_bson import RawBSONDocument
 
-from irbench.store.blocks import Background, read_blocks
+from irbench.store.content.blocks import Background, read_blocks
+from irbench.store.content.values import encoded, read_overflow, write_overflow
 from irbench.store.database import Database
-from irbench.store.layout import MAX_BLOCK_BYTES, Bson, block_id
-from irbench.store.values import encoded, read_overflow, write_overflow
+from irbench.store.layout import MAX_BLOCK_BYTES, Bson, block_id, under
 
 # Decoded, a block takes several times this much memory.
 _BATCH_BYTES = 1 << 20
@@ -57,6 +57,11 @@ def read_records(database: Database, collection: str, content: str, extent: Bson
     for block in read_blocks(database, collection, content, range(extent["blocks"]), what, page):
         for record in block["records"]:
             yield whole_record(database, content, record, what)
+
+
+def record_ids(database: Database, collection: str, content: str) -> set[str]:
+    blocks = database.find(collection, {"_id": under(content)}, {"_id": 0, "records.id": 1})
+    return {record["id"] for block in blocks for record in block["records"]}
 
 
 def whole_record(database: Database, content: str, record: Bson, what: str) -> Bson:

@@ -18,13 +18,14 @@ from irbench.core.rules import Rules
 from irbench.core.run import Run
 from irbench.formats.grid import Faults
 from irbench.formats.runs import RunRows
-from irbench.store.cluster_workers import SAME_SERVER, Workers, workers_of
+from irbench.store.cluster.workers import SAME_SERVER, Workers, workers_of
 from irbench.store.connection import open_database
+from irbench.store.content.findings import import_warnings
+from irbench.store.content.rankings import StoredRankings, write_block
 from irbench.store.database import Database
-from irbench.store.derived import judge_range
+from irbench.store.derived.judged_runs import judge_range
 from irbench.store.layout import CAMPAIGNS, LEASES
-from irbench.store.manifests import Catalogue, Outcome
-from irbench.store.rankings import StoredRankings, write_block
+from irbench.store.manifests import Catalogue, Outcome, Status
 from irbench.store.run_import import ImportJob, import_run
 
 T = TypeVar("T")
@@ -57,7 +58,8 @@ def import_runs(scheduler: str, uri: str, job: ImportJob, runs: Sequence[Run]) -
             # A worker that died just after publishing makes the next one find the run already there.
             now = outcome.status == "unchanged" and catalogue.get("run", outcome.name)
             if now and now["content"] != before.get(outcome.name):
-                outcome = replace(outcome, status="replaced" if outcome.name in before else "added")
+                status: Status = "replaced" if outcome.name in before else "added"
+                outcome = replace(outcome, status=status, notices=import_warnings(database, now))
             yield outcome
 
 

@@ -8,12 +8,29 @@ from typing import TYPE_CHECKING
 from irbench.core.progress import track
 from irbench.core.split import Split
 from irbench.core.texts import Document, Media, Topic
-from irbench.store.blocks import altered, missing
+from irbench.store.content.blocks import altered, missing
+from irbench.store.content.records import read_records, record_ids, whole_record, write_records
+from irbench.store.content.values import (
+    digest_of,
+    pack_entries,
+    read_metadata,
+    storable,
+    unpack_entries,
+    write_metadata,
+)
 from irbench.store.database import Database
-from irbench.store.layout import DOCUMENTS, MANIFESTS, MEDIA, MEDIA_CHUNKS, MEDIA_FILES, SPLITS, TOPICS, Bson
+from irbench.store.layout import (
+    DOCUMENTS,
+    MANIFESTS,
+    MEDIA,
+    MEDIA_CHUNKS,
+    MEDIA_FILES,
+    RECORD_COLLECTIONS,
+    SPLITS,
+    TOPICS,
+    Bson,
+)
 from irbench.store.manifests import describe
-from irbench.store.records import read_records, whole_record, write_records
-from irbench.store.values import digest_of, pack_entries, read_metadata, storable, unpack_entries, write_metadata
 
 if TYPE_CHECKING:
     from gridfs import GridFSBucket
@@ -75,6 +92,20 @@ def find_documents(database: Database, batches: Sequence[Bson], ids: Collection[
         if not database.find(MANIFESTS, {"_id": batch["_id"], "content": content}, {"_id": 1}):
             raise missing(what)
     return found
+
+
+def unhidden_copy(database: Database, batches: Sequence[Bson], fingerprint: str) -> Bson | None:
+    """A batch with this fingerprint, if there is one and no later batch hides any of its records."""
+
+    def ids(batch: Bson) -> set[str]:
+        return record_ids(database, RECORD_COLLECTIONS[batch["kind"]], batch["content"])
+
+    later: list[Bson] = []
+    for batch in reversed(batches):
+        if batch["fingerprint"] == fingerprint:
+            return batch if not later or all(map(ids(batch).isdisjoint, map(ids, later))) else None
+        later.append(batch)
+    return None
 
 
 def write_split(database: Database, content: str, split: Split) -> Bson:

@@ -17,6 +17,19 @@ INDEX = "campaign.json"
 FORMAT = "irbench campaign"
 VERSION = 1
 
+# What an item of the index takes from its manifest as it stands, by kind. Each also has kind, name, version, imported
+# and file. A manifest's other fields are written in their own way, or say where content lies in one store.
+_DESCRIBED = {"rows": int, "queries": int, "path": str | None, "notices": list}
+ITEM_FIELDS: dict[str, dict[str, Any]] = {
+    "run": {"fingerprint": str, **_DESCRIBED, "submitted_metadata": str, "edited": list},
+    "judgements": {"fingerprint": str, **_DESCRIBED, "assessors": list},
+    "topics": {"fingerprint": str},
+    "documents": {"fingerprint": str},
+    "features": {"fingerprint": str, "sparse": bool},
+    "split": {"fingerprint": str},
+}
+RUN_FEATURE_FIELDS = {"name": str, **ITEM_FIELDS["features"]}
+
 
 def to_json(value: Any, indent: int | None = None) -> str:
     """Strict JSON. Bytes, NaN and the infinities are spelled as in MongoDB's Extended JSON."""

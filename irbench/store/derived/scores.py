@@ -20,7 +20,7 @@ from irbench.evaluation.results import Results, ScoredRun
 from irbench.measures.notation import DEFAULT_MEASURES, parse_measure
 from irbench.measures.registry import Measure
 from irbench.store.database import Database
-from irbench.store.derived import if_allowed, stored_rankings
+from irbench.store.derived.judged_runs import if_allowed, stored_rankings
 from irbench.store.layout import CAMPAIGNS, MAX_BLOCK_BYTES, SCORES, Bson, block_id
 
 # Besides the default measures, every import keeps up this many of those that were evaluated last.
@@ -31,6 +31,16 @@ _IDS_PER_LOOK_UP = 5000
 def score_basis(campaign: Bson, judgements: Bson) -> str:
     """What a campaign's scores depend on besides the run. The views build the same text."""
     return f"{judgements['fingerprint']}-{campaign['rules_fingerprint']}"
+
+
+def is_built_in(measure: Measure) -> bool:
+    """Only these are kept: a user's own measure can change under one name."""
+    return measure.definition.function.__module__.startswith("irbench.")
+
+
+def rules_for(measure: Measure, rules: Rules) -> Rules:
+    """A diversity measure implies the rule subtopics."""
+    return rules.changed(subtopics=rules.subtopics or measure.definition.subtopics)
 
 
 def kept_measures(campaign: Bson, rules: Rules) -> tuple[str, ...]:
@@ -89,9 +99,7 @@ def keep_results(database: Database, campaign: Bson, in_use: Bson, rules: Rules,
     built_in = {
         measure.name: measure
         for measure in results.parsed_measures
-        # A user's own measure can change under one name. A diversity measure implies the rule subtopics.
-        if measure.definition.function.__module__.startswith("irbench.")
-        and results.rules == rules.changed(subtopics=rules.subtopics or measure.definition.subtopics)
+        if is_built_in(measure) and results.rules == rules_for(measure, rules)
     }
     runs = {stored.content: run for run in results.scored_runs if (stored := stored_rankings(run.run, database))}
     basis = score_basis(campaign, in_use)

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC
 from pathlib import Path, PurePosixPath
@@ -15,42 +16,57 @@ from irbench.core.errors import InputError
 from irbench.core.fingerprint import Fingerprint
 from irbench.core.progress import track
 from irbench.core.run import RUN_COLUMNS
-from irbench.store import export_files as files
-from irbench.store.blocks import altered, new_id
-from irbench.store.judgement_sets import read_qrels
+from irbench.store.content.blocks import altered, new_id
+from irbench.store.content.findings import read_findings
+from irbench.store.content.judgement_sets import read_qrels
+from irbench.store.content.rankings import StoredRankings
+from irbench.store.content.records import read_records
+from irbench.store.content.texts import download_media
+from irbench.store.content.values import encoded, pack_entries, read_metadata
+from irbench.store.export import files
 from irbench.store.layout import ENTRY_FIELDS, FEATURES, RECORD_COLLECTIONS, Bson
 from irbench.store.manifests import describe
-from irbench.store.rankings import StoredRankings
-from irbench.store.records import read_records
 from irbench.store.snapshot import Snapshot
-from irbench.store.texts import download_media
-from irbench.store.values import encoded, pack_entries, read_metadata
 
-# These say where content lies in one store, which means nothing in another.
-_PLACEMENT = ("_id", "campaign", "content", "revision", "extent", "blocks", "breaks")
+_PARTIAL = ".irbench-export-"
 _RESERVED_ON_WINDOWS = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
 
 
 def export(snapshot: Snapshot, target: Path) -> Path:
-    if target.exists() and (not target.is_dir() or any(target.iterdir())):
+    if target.exists() and not (target.is_dir() and all(path.name.startswith(_PARTIAL) for path in target.iterdir())):
         raise InputError("This already exists", "Name a new or empty folder; nothing is overwritten.", path=str(target))
     final = target.resolve()
-    partial = final.with_name(f".irbench-export-{new_id()}")
+    # A folder that is there stays: it may be someone's working folder, or a disk of its own in a read-only parent.
+    within = final.is_dir()
+    partial = (final if within else final.parent) / f"{_PARTIAL}{new_id()}"
     partial.mkdir(parents=True)
     try:
         _Writer(snapshot, partial).write()
-        for path in partial.rglob("*"):
-            if path.is_file():
-                with path.open("r+b") as file:
-                    os.fsync(file.fileno())
-        if final.is_dir():  # It may be someone's working folder, so it stays; the index makes it an export.
+        for path in (*partial.rglob("*"), partial):
+            _flush(path)
+        if within:  # The index goes last, since it makes the folder an export.
             for path in sorted(partial.iterdir(), key=lambda path: path.name == files.INDEX):
-                shutil.move(path, final / path.name)
+                path.rename(final / path.name)
         else:
             partial.rename(final)
+        _flush(partial.parent)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
     return target
+
+
+def _flush(path: Path) -> None:
+    """The campaign may be removed next, so its export must outlast a power cut."""
+    if path.is_file():
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())
+        return
+    with suppress(OSError):  # Not every system can do this for a folder.
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 @dataclass
@@ -74,17 +90,16 @@ class _Writer:
 
     def _item(self, manifest: Bson) -> Bson:
         database, kind, name, version = self.snapshot.database, manifest["kind"], manifest["name"], manifest["version"]
-        item = {key: value for key, value in manifest.items() if key not in _PLACEMENT}
+        item = {key: manifest[key] for key in ("kind", "name", "version", *files.ITEM_FIELDS[kind])}
         item["imported"] = manifest["imported"].replace(tzinfo=UTC).isoformat()
-        whole = self.snapshot.with_findings(manifest) if kind == "run" else manifest
-        for key in ENTRY_FIELDS:
-            if key in whole:
-                item[key] = pack_entries(read_metadata(database, manifest["content"], whole[key], describe(manifest)))
+        if key := ENTRY_FIELDS.get(kind):
+            item[key] = pack_entries(read_metadata(database, manifest["content"], manifest[key], describe(manifest)))
         if kind == "run":
+            item |= {"findings": read_findings(database, manifest), "features": None}
             item["file"] = self._new_file("runs", name, ".parquet")
             files.write_parquet(self.folder / item["file"], self._rankings(manifest))
             if features := manifest["features"]:
-                own = {key: value for key, value in features.items() if key not in _PLACEMENT}
+                own = {key: features[key] for key in files.RUN_FEATURE_FIELDS}
                 file = self._new_file("run-features", name, ".jsonl")
                 item["features"] = own | self._records(file, manifest, FEATURES, features["extent"])
         elif kind == "judgements":

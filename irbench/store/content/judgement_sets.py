@@ -6,14 +6,15 @@ from datetime import UTC, datetime
 
 import polars as pl
 
-from irbench.core.errors import InputError, UsageError, suggest
+from irbench.core.errors import InputError, UsageError, counted, examples, suggest
+from irbench.core.notice import Notice
 from irbench.core.qrels import QRELS_COLUMNS, Qrels
-from irbench.store.blocks import altered
+from irbench.store.content.blocks import ContentError, altered
+from irbench.store.content.records import read_records, write_records
+from irbench.store.content.values import pack_notices, storable, unpack_notices
 from irbench.store.database import Database
 from irbench.store.layout import JUDGEMENTS, Bson
-from irbench.store.manifests import describe
-from irbench.store.records import read_records, write_records
-from irbench.store.values import pack_notices, storable, unpack_notices
+from irbench.store.manifests import checked_name, describe
 
 COLUMN_TYPES = dict.fromkeys(QRELS_COLUMNS, pl.String) | {
     "grade": pl.Float64,
@@ -50,6 +51,12 @@ class JudgementSet:
         )
 
 
+def checked_set_name(name: str) -> str:
+    if "@" in checked_name(name, "set of judgements"):
+        raise UsageError(f"{name!r} cannot name a set of judgements", "Leave out the @: versions number themselves.")
+    return name
+
+
 def write_qrels(database: Database, content: str, qrels: Qrels) -> Bson:
     """Write the rows and give their manifest's fields."""
     frame = qrels.frame.select(name for name in qrels.frame.columns if name in COLUMN_TYPES)
@@ -78,6 +85,22 @@ def read_qrels(database: Database, manifest: Bson) -> Qrels:
     return qrels
 
 
+def dropped_queries(database: Database, earlier: Bson, qrels: Qrels) -> list[Notice]:
+    """A warning for whoever takes a new version for an addition to the one before."""
+    try:
+        before = read_qrels(database, earlier).frame["query"].unique(maintain_order=True)
+    except ContentError:
+        return []
+    if (lost := before.filter(~before.is_in(qrels.frame["query"].unique().implode()))).is_empty():
+        return []
+    name = f"{earlier['name']}@{earlier['version']}"
+    message = (
+        f"the new version takes the place of {name} and lacks {counted(len(lost), 'query', 'queries')} judged there "
+        f"({examples(lost)}); to keep both, import one file that holds both"
+    )
+    return [Notice("queries-dropped", message)]
+
+
 def set_in_use(campaign: Bson, manifests: Sequence[Bson]) -> Bson | None:
     """The version that the campaign scores with: the one it is pinned to, or else the latest."""
     name, version = campaign["judgements"]["name"], campaign["judgements"]["version"]
@@ -96,7 +119,7 @@ def choose_set(campaign: Bson, manifests: Sequence[Bson], choice: str | None) ->
             names = suggest("", (manifest["name"] for manifest in manifests))
             raise InputError(f"The campaign {campaign['_id']} has no set of judgements in use", names)
         return in_use
-    name, at, version = choice.partition("@")
+    name, at, version = str(choice).partition("@")
     if at and not (version.isascii() and version.isdigit()):
         raise UsageError(f"{choice!r} names no version", "Write SET or SET@NUMBER, such as default@2.")
     versions = {str(manifest["version"]): manifest for manifest in manifests if manifest["name"] == name}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -15,19 +16,19 @@ from irbench.core.progress import track
 from irbench.core.qrels import Qrels
 from irbench.core.rules import Rules
 from irbench.core.texts import Document, Media
-from irbench.store import export_files as files
+from irbench.store.content.findings import write_findings
+from irbench.store.content.judgement_sets import COLUMN_TYPES, write_qrels
+from irbench.store.content.rankings import Recorder, write_block
+from irbench.store.content.records import write_records
+from irbench.store.content.texts import write_documents
+from irbench.store.content.values import pack_notices, unpack_entries, unpack_notices, write_metadata
 from irbench.store.database import Database
-from irbench.store.judgement_sets import COLUMN_TYPES, write_qrels
+from irbench.store.export import files
 from irbench.store.layout import CAMPAIGNS, ENTRY_FIELDS, RECORD_COLLECTIONS, Bson
-from irbench.store.leases import leased
+from irbench.store.leases import abandoned, leased
 from irbench.store.manifests import Catalogue, checked_name
-from irbench.store.rankings import Recorder, write_block
-from irbench.store.records import write_records
 from irbench.store.snapshot import new_campaign, rule_fields
-from irbench.store.texts import write_documents
-from irbench.store.values import unpack_entries, write_metadata
 
-_IDENTITY = ("kind", "name", "version", "file", "sha256")
 _MALFORMED = (AttributeError, LookupError, TypeError, ValueError, RecursionError, pl.exceptions.PolarsError)
 _CHANGED = "Restore from an untouched copy of the export, or bring its files in with `irbench import`."
 
@@ -46,14 +47,17 @@ def restore(database: Database, path: Path, name: str | None) -> str:
         try:
             with _reading(folder / files.INDEX):
                 campaign = new_campaign(name, lease.content) | _settings(database, lease.content, index)
-                for item in track(index["items"], "Restoring"):
-                    _Reader(catalogue, folder).restore(item)
+                for position, item in enumerate(track(index["items"], "Restoring")):
+                    _Reader(catalogue, folder).restore(item, position)
             lease.renew()
             lease.referenced = True
             database.insert(CAMPAIGNS, [campaign])
             lease.referenced = bool(database.find(CAMPAIGNS, {"_id": name, "id": lease.content}, {"_id": 1}))
             if not lease.referenced:
                 raise taken
+            if lease.is_revoked():
+                database.delete(CAMPAIGNS, {"_id": name, "id": lease.content})
+                raise abandoned()
         except (InputError, UsageError, OSError, KeyboardInterrupt):
             if not lease.referenced:
                 with suppress(StoreError):
@@ -86,6 +90,13 @@ def _settings(database: Database, content: str, index: Bson) -> Bson:
     }
 
 
+def _typed(item: Bson, types: dict[str, Any]) -> Bson:
+    """An index that was edited must fail here, and not in some later command."""
+    if not all(isinstance(item[key], kind) for key, kind in types.items()):
+        raise TypeError
+    return {key: item[key] for key in types}
+
+
 @contextmanager
 def _reading(path: Path) -> Iterator[None]:
     try:
@@ -103,18 +114,20 @@ class _Reader:
     catalogue: Catalogue
     folder: Path
 
-    def restore(self, item: Bson) -> None:
+    def restore(self, item: Bson, position: int) -> None:
         database, kind = self.catalogue.database, item["kind"]
-        fields = {key: value for key, value in item.items() if key not in _IDENTITY}
+        fields = _typed(item, {"name": str, "version": int, **files.ITEM_FIELDS[kind]})
+        if "notices" in fields:
+            fields["notices"] = pack_notices(unpack_notices(fields["notices"]))
         fields["imported"] = datetime.fromisoformat(item["imported"])
         with leased(database) as lease:
-            for key in ENTRY_FIELDS:
-                if key in item:
-                    fields[key] = write_metadata(database, lease.content, unpack_entries(item[key]))
+            if key := ENTRY_FIELDS.get(kind):
+                fields[key] = write_metadata(database, lease.content, unpack_entries(item[key]))
             if kind == "run":
-                fields |= self._rankings(item, lease.content)
+                fields |= self._rankings(item, lease.content) | {"order": [0, position], "features": None}
+                fields |= write_findings(database, lease.content, item["findings"])
                 if features := item["features"]:
-                    own = {key: features[key] for key in ("name", "fingerprint", "sparse")}
+                    own = _typed(features, files.RUN_FEATURE_FIELDS)
                     fields["features"] = own | {"extent": self._records(features, "features", lease.content)}
             elif kind == "judgements":
                 fields["extent"] = self._judgements(item, lease.content)

@@ -1,0 +1,1 @@
+"""How each kind of thing is cut into blocks, and read back."""

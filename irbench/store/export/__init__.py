@@ -1,0 +1,1 @@
+"""A whole campaign as a folder of open files, and back."""
