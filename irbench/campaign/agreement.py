@@ -192,7 +192,7 @@ def _of_grades(sets: Mapping[str, Qrels], rules: Rules, disputes: int) -> Agreem
     rows, notices = grades_by_rater(sets, key)
     raters = rows["rater"].unique(maintain_order=True).to_list()
     if len(raters) < 2:
-        remedy = "Give another set of judgements, or one with several assessors."
+        remedy = "Give another set of judgements (in Python, all sets as one list), or one with several assessors."
         raise UsageError(f"Agreement needs two assessors or sets, and there is only {raters[0]}", remedy)
     mapping = {float(old): float(new) for old, new in rules.grade_map}
     rows = rows.with_columns((pl.col("grade") + 0.0).replace(mapping) if mapping else pl.col("grade") + 0.0)

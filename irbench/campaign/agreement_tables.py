@@ -53,8 +53,8 @@ def _confusion(result: "Agreement") -> Table:
         counts, note = matrices[0], f"Rows are {result.pairs[0].a}'s grades, and columns {result.pairs[0].b}'s."
     else:
         total = np.sum(matrices, axis=0)
-        counts = total + total.T - np.diag(np.diag(total))
-        note = "How often two assessors gave a document these two grades, summed over all pairs of assessors."
+        counts = total + total.T
+        note = "Rows are one assessor's grades and columns another's, summed over all pairs in both orders."
     rows: list[list[Value | Cell]] = [
         [grade, *(Cell(count, bold=row == column) for column, count in enumerate(counts[row].tolist()))]
         for row, grade in enumerate(result.grades)

@@ -1,7 +1,7 @@
 """Sharing a pool out among assessors."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -10,7 +10,7 @@ import polars as pl
 
 from irbench.campaign.inputs import check_choice, check_range, check_whole
 from irbench.core.arrays import offsets_of
-from irbench.core.errors import UsageError, counted
+from irbench.core.errors import UsageError
 
 _MOST_ASSESSORS = 10_000
 
@@ -31,17 +31,17 @@ class Sharing:
         check_range("--overlap", overlap, 0, 1)
         check_whole("--copies", copies, 2)
         check_choice("--sheet-order", order, ("random", "priority"))
-        if isinstance(assessors, int):
-            check_range("--assessors", assessors, 1, _MOST_ASSESSORS)
+        if isinstance(assessors, str):
+            assessors = int(assessors) if assessors.isdecimal() else assessors.split(",")
+        if not isinstance(assessors, Iterable):
+            check_whole("--assessors", assessors, 1, _MOST_ASSESSORS)
             assessors = [f"assessor-{number}" for number in range(1, assessors + 1)]
-        names = tuple(str(name).strip() for name in ([assessors] if isinstance(assessors, str) else assessors))
+        names = tuple(str(name).strip() for name in assessors)
         if not names or not all(names) or len({name.casefold() for name in names}) < len(names):
             raise UsageError("Each assessor needs a name of their own", "Give a number, or names such as a,b,c.")
         if overlap and copies > len(names):
-            message = (
-                f"An overlap needs {copies} assessors for one document, and there {'is' if len(names) == 1 else 'are'}"
-            )
-            raise UsageError(f"{message} only {counted(len(names), 'assessor')}", "Name more with --assessors.")
+            message = f"An overlap needs {copies} assessors for one document, not {len(names)}"
+            raise UsageError(message, "Name more with --assessors.")
         return cls(names, overlap, copies, split_queries, order, seed)
 
 

@@ -1,14 +1,14 @@
 """Fusing several runs into one."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from irbench.campaign.fusion_scores import NORMS, Votes, gather_votes
 from irbench.campaign.fusion_weights import cross_validated
-from irbench.campaign.inputs import check_choice, check_range, check_whole, source_of_runs
+from irbench.campaign.inputs import check_range, check_whole, chosen, source_of_runs
 from irbench.core.arrays import Floats
 from irbench.core.errors import UsageError, examples, suggest
 from irbench.core.notice import Notice
@@ -16,18 +16,19 @@ from irbench.core.run import Run
 
 METHODS = ("rrf", "combsum", "combmnz", "combmax", "borda", "wsum")
 _BY_RANK = ("rrf", "borda")
+_K, _MEASURE, _FOLDS = 60, "nDCG@10", 5
 
 
 def fuse(
     runs: Any,
-    method: Literal["rrf", "combsum", "combmnz", "combmax", "borda", "wsum"] = "rrf",
+    method: str = "rrf",
     *,
-    norm: Literal["min-max", "z-score", "sum", "rank", "none"] | None = None,
-    k: float = 60,
+    norm: str | None = None,
+    k: float = _K,
     weights: Sequence[float] | Mapping[str, float] | None = None,
     qrels: Any = None,
-    measure: str = "nDCG@10",
-    folds: int = 5,
+    measure: str = _MEASURE,
+    folds: int = _FOLDS,
     seed: int = 0,
     keep: int | None = None,
     name: str | None = None,
@@ -35,14 +36,20 @@ def fuse(
 ) -> Run:
     """Fuse some runs, or a campaign's, into a run like any other; its ``metadata["fusion"]`` says how.
 
-    ``rrf`` (with the constant ``k``) and ``borda`` use ranks. The others use scores, put on one scale by ``norm``,
-    min-max by default. ``wsum`` takes ``weights``, in the runs' order or by name. Without them it learns weights for
-    ``measure`` from ``qrels`` or the campaign's judgements, fusing each of ``folds`` parts of the queries with the
-    weights that did best on the other parts. ``keep`` cuts the fused rankings. Other keywords are fields of ``Rules``.
+    The methods ``rrf`` (with the constant ``k``) and ``borda`` use ranks. ``combsum``, ``combmnz``, ``combmax`` and
+    ``wsum`` use scores, scaled by ``norm``: ``min-max`` (default), ``z-score``, ``sum``, ``rank`` or ``none``.
+    ``wsum`` takes ``weights``, in the runs' order or by name. Without them it learns weights for ``measure`` from
+    ``qrels`` or the campaign's judgements, fusing each of ``folds`` parts of the queries with the weights that did
+    best on the other parts. ``keep`` cuts the fused rankings. Other keywords are fields of ``Rules``.
     """
+    method, norm = chosen("--method", method, METHODS), None if norm is None else chosen("--norm", norm, NORMS)
     _check(method, norm, weights, qrels)
+    if k != _K and method != "rrf":
+        raise UsageError(f"--k is RRF's constant, and {method} has none", "To cut the fused rankings, give --keep.")
+    if (measure, folds) != (_MEASURE, _FOLDS) and (method != "wsum" or weights is not None):
+        raise UsageError("--measure and --folds are for learning weights", "Give --method wsum with no --weights.")
     check_range("--k", k, 0)
-    check_whole("--keep", keep)
+    check_whole("--keep", keep, optional=True)
     check_whole("--folds", folds, 2)
     source = source_of_runs(runs, qrels)
     names = [run.name for run in source.runs]
@@ -77,11 +84,8 @@ def fuse(
 
 
 def _check(method: str, norm: str | None, weights: Any, qrels: Any) -> None:
-    check_choice("--method", method, METHODS)
-    if norm is not None:
-        check_choice("--norm", norm, NORMS)
-        if method in _BY_RANK:
-            raise UsageError(f"{method} uses ranks, so --norm would change nothing", "Leave it out, or use combsum.")
+    if norm is not None and method in _BY_RANK:
+        raise UsageError(f"{method} uses ranks, so --norm would change nothing", "Leave it out, or use combsum.")
     if method != "wsum" and (weights is not None or qrels is not None):
         raise UsageError(f"{method} takes no weights and learns none from judgements", "Use --method wsum.")
     if weights is not None and qrels is not None:
@@ -93,6 +97,7 @@ def _in_order(weights: Sequence[float] | Mapping[str, float], names: list[str]) 
         if unknown := [name for name in weights if name not in names]:
             raise UsageError(f"There is a weight for {unknown[0]!r}, but no such run", suggest(unknown[0], names))
         weights = [weights[name] for name in names if name in weights]
+    weights = list(weights) if isinstance(weights, Iterable) else [weights]
     if len(weights) != len(names):
         raise UsageError(f"There are {len(weights)} weights for {len(names)} runs", "Give one for each run.")
     for weight in weights:

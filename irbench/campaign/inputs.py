@@ -11,6 +11,7 @@ from irbench.core.errors import UsageError, suggest
 from irbench.core.notice import Notice
 from irbench.core.table import Table
 from irbench.evaluation.source import HasSource, Source, as_source
+from irbench.formats.columns import folded
 from irbench.formats.reading import read_qrels
 from irbench.formats.tables import to_html, to_text
 
@@ -56,17 +57,28 @@ def source_of_runs(runs: Any, qrels: Any = None) -> Source:
     return Source(source.runs, lambda: given, **{name: getattr(source, name) for name in kept})
 
 
+def listed(given: Any) -> list[Any]:
+    """One thing or several, such as what ``Path.glob`` yields."""
+    return list(given) if isinstance(given, list | tuple | Iterator) else [given]
+
+
 def check_choice(option: str, value: Any, choices: Collection[str]) -> None:
-    if value not in choices:
-        raise UsageError(f"{option} cannot be {value!r}", suggest(str(value), choices))
+    if not isinstance(value, str) or value not in choices:
+        raise UsageError(f"{option} cannot be {value!r:.60}", suggest(str(value), choices))
 
 
-def check_whole(option: str, value: Any, least: int = 1) -> None:
-    """A whole number from ``least``, or None."""
-    if value is not None and (
-        isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) < 2**31
-    ):
-        raise UsageError(f"{option} cannot be {value!r}", f"Give a whole number from {least} to two billion.")
+def chosen(option: str, value: Any, choices: Collection[str]) -> str:
+    """The choice that ``value`` spells, as ``CombSUM`` does ``combsum`` and ``minmax`` does ``min-max``."""
+    choice: str = next((choice for choice in choices if folded(choice) == folded(str(value))), value)
+    check_choice(option, choice, choices)
+    return choice
+
+
+def check_whole(option: str, value: Any, least: int = 1, most: int = 2 * 10**9, *, optional: bool = False) -> None:
+    if value is None and optional:
+        return
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise UsageError(f"{option} cannot be {value!r:.60}", f"Give a whole number from {least} to {most:,}.")
 
 
 def check_range(option: str, value: Any, low: float, high: float = math.inf) -> None:

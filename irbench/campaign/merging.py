@@ -6,10 +6,11 @@ import polars as pl
 
 from irbench.campaign.inputs import check_choice
 from irbench.campaign.raters import grades_by_rater, read_sets
-from irbench.core.errors import counted
+from irbench.core.errors import UsageError, counted
 from irbench.core.judgements import natural_order
 from irbench.core.notice import Notice
 from irbench.core.qrels import Qrels
+from irbench.evaluation.source import HasSource
 
 Method = Literal["majority", "mean", "median", "min", "max"]
 
@@ -31,6 +32,10 @@ def merge_judgements(sets: Any, method: Method = "majority", *, subtopics: bool 
     set that names no assessors. A tie for the majority goes to the lower grade. ``subtopics`` merges each subtopic
     apart.
     """
+    if isinstance(sets, HasSource):
+        raise UsageError("merge_judgements takes sets of judgements", "For a campaign's, call merge_sets(campaign).")
+    if not isinstance(method, str):
+        raise UsageError("The second argument is the method", "Give all the sets as one list.")
     check_choice("--method", method, _METHODS)
     named = read_sets(sets)
     key = ["query", "doc", "subtopic"] if subtopics else ["query", "doc"]

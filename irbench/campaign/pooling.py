@@ -61,6 +61,12 @@ class Pool(Tabulated):
         """``query``, ``doc``, its ``best_rank`` in any pooled run, how many ``runs`` have it, and its ``weight``."""
         return self._chosen.select(*PAIR, "best_rank", "runs", "weight")
 
+    def to_pandas(self) -> Any:
+        """As ``to_polars``; needs pandas."""
+        import pandas
+
+        return pandas.DataFrame(self.to_polars().to_dict(as_series=False))
+
     def to_json(self) -> dict[str, Any]:
         """What ``irbench pool --format json`` prints."""
         return {
@@ -154,9 +160,10 @@ def pool(
     ``unjudged`` does the same with the campaign's judgements. Other keywords are fields of ``Rules``.
     """
     for option, value in (("--depth", depth), ("--budget", budget), ("--runs-per-team", runs_per_team)):
-        check_whole(option, value)
+        check_whole(option, value, optional=True)
     check_choice("--weight", weight, ("rr", "rbp"))
     check_range("--persistence", persistence, 0.001, 0.999)
+    Rules().changed(**rules)
     if depth is None and budget is None:
         raise UsageError("The pool has no size", "Give --depth K or --budget N; --costs shows what each depth takes.")
     source = source_of_runs(runs, qrels)

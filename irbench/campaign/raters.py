@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from irbench.campaign.inputs import listed
 from irbench.campaign.sheet_reading import file_stem, lost_subtopics, read_judgement_file, read_sheets
 from irbench.campaign.submissions import natural_key
 from irbench.core.errors import InputError, UsageError, counted
@@ -25,7 +26,7 @@ def read_sets(sets: Any, options: ReadOptions | None = None) -> dict[str, Qrels]
     if isinstance(sets, Mapping) and not _is_one_set(sets):
         return {str(name): read_set(source, options) for name, source in sets.items()}
     named: list[tuple[str, Qrels]] = []
-    for number, source in enumerate(sets if isinstance(sets, list | tuple) else [sets], 1):
+    for number, source in enumerate(listed(sets), 1):
         name = source.name if isinstance(source, Qrels) else f"set-{number}"
         if isinstance(source, str | os.PathLike):
             name, source = _named_path(os.fspath(source))

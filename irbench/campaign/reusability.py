@@ -6,14 +6,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from irbench.campaign.inputs import Tabulated, check_choice, check_range, check_whole, defined
+from irbench.campaign.inputs import Tabulated, check_choice, check_whole, defined
 from irbench.campaign.leaderboards import DEFAULT_MEASURES, ranks
 from irbench.campaign.leave_out import Rescorer, rescorer_of
 from irbench.campaign.reusability_tables import reusability_tables
 from irbench.campaign.stability import DepthStability, QueryStability, by_depth, by_queries
 from irbench.campaign.submissions import HOW_TO_NAME_TEAMS, team_numbers, team_of, teamless_notices, top_runs
 from irbench.core.arrays import Floats
-from irbench.core.errors import UsageError
+from irbench.core.errors import UsageError, examples
 from irbench.core.judged_run import JudgedRun
 from irbench.core.notice import Notice
 from irbench.core.progress import track
@@ -119,10 +119,10 @@ def reusability(
     """
     if by is not None:
         check_choice("--by", by, ("team", "run"))
-    check_whole("--pool-depth", pool_depth)
-    check_whole("--runs-per-team", runs_per_team)
-    check_whole("--trials", trials)
-    check_range("--trials", trials, 1, 10_000)
+    check_whole("--pool-depth", pool_depth, optional=True)
+    check_whole("--runs-per-team", runs_per_team, optional=True)
+    check_whole("--trials", trials, 1, 10_000)
+    check_whole("--seed", seed, 0, 2**63)
     source = as_source(qrels, runs)
     results = evaluate(source, None, measures or DEFAULT_MEASURES, **rules)
     return reusability_of(source, results, by, pool_depth, runs_per_team, trials, seed)
@@ -140,7 +140,7 @@ def reusability_of(
 ) -> Reusability:
     runs = [scored.run for scored in results.scored_runs]
     by, groups, notices = _groups(runs, by)
-    pooled_runs, remarks = top_runs(runs, runs_per_team)
+    pooled_runs, remarks = top_runs(_submitted(runs, notices), runs_per_team)
     pooled = [place for place, run in enumerate(runs) if run in pooled_runs]
     rescorer = rescorer or rescorer_of(source, results)
     depth = pool_depth or estimated_depth([rescorer.runs[place] for place in pooled], notices)
@@ -172,6 +172,17 @@ def reusability_of(
         results.rules,
         tuple(dict.fromkeys([*results.notices, *notices, *remarks])),
     )
+
+
+def _submitted(runs: list[Run], notices: list[Notice]) -> list[Run]:
+    """A fusion of some runs brings nothing of its own to a pool, and would hide what is unique to them."""
+    names = {run.name for run in runs}
+    recipes = {run.name: recipe for run in runs if isinstance(recipe := run.metadata.get("fusion"), Mapping)}
+    fused = [name for name, recipe in recipes.items() if names & (set(map(str, recipe.get("runs") or ())) - {name})]
+    if not 0 < len(fused) < len(runs):
+        return runs
+    notices.append(Notice("fused-runs", f"fused from other runs, so not counted as pooled: {examples(fused)}", "note"))
+    return [run for run in runs if run.name not in fused]
 
 
 def judged_shares(rescorer: Rescorer, depths: Sequence[int]) -> Floats:

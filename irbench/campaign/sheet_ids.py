@@ -22,6 +22,8 @@ _CONVERTIBLE_WORD = re.compile(
     rf"(?:{_MONTH})[^\W\d_]{{0,6}}|[adeprtz]|[ap]m|kr|eur|usd|true|false|wahr|falsch|vrai|faux|verdadero|falso|vero",
     re.IGNORECASE,
 )
+# pandas and R take these for missing values.
+_MISSING = frozenset({"na", "n/a", "<na>", "nan", "null", "none"})
 _WORD = re.compile(r"[^\W\d_]+")
 # Excel saves longer numbers in scientific notation.
 _SAFE_NUMBER = re.compile(r"0|[1-9][0-9]{0,10}")
@@ -36,7 +38,7 @@ def at_risk(text: str) -> bool:
     """Whether a spreadsheet could take the text for something else."""
     if _SAFE_NUMBER.fullmatch(text):
         return False
-    if text != text.strip() or text.startswith(("=", "+", "-", "@", "'", '"', "#")):
+    if text.lower() in _MISSING or text != text.strip() or text.startswith(("=", "+", "-", "@", "'", '"', "#")):
         return True
     words = _WORD.findall(text)
     if not all(map(_CONVERTIBLE_WORD.fullmatch, words)):

@@ -4,11 +4,13 @@ import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from irbench.campaign.inputs import listed
 from irbench.campaign.sheet_ids import CHECK_COLUMN, intact, looks_converted, original_ids, unguarded
 from irbench.core.errors import InputError, UsageError, counted, examples
 from irbench.core.notice import Notice
@@ -33,16 +35,16 @@ def read_sheets(
     grades: Collection[float] | None = None,
     options: ReadOptions | None = None,
 ) -> Qrels:
-    """The judgements in filled sheets or other files of judgements, or folders of them, each with its assessor.
+    """The judgements in filled sheets, other files of judgements, folders of them, or frames, each with its assessor.
 
     A file that names no assessor is one assessor's, named after it; ``assessor`` names the assessor of every row.
     ``grades`` lists the grades that are allowed.
     """
-    files = [read_judgement_file(path, options) for path in _paths(sheets)]
+    files = [read_judgement_file(s, options) if isinstance(s, Path) else read_qrels(s, options) for s in _each(sheets)]
     notices = [notice for qrels in files for notice in (*qrels.notices, *lost_subtopics(qrels, _KEEP_SUBTOPICS))]
     rows = pl.concat(_with_assessor(qrels, assessor) for qrels in files)
     if rows.is_empty():
-        where = examples(qrels.path for qrels in files)
+        where = examples(qrels.path or qrels.name for qrels in files)
         raise InputError(f"There is no grade in {where}", "Fill in the column `grade`, and save the file.")
     _check_grades(rows, grades)
     rows = _without_repeats(rows).select("query", "doc", "grade", "assessor")
@@ -85,12 +87,13 @@ def file_stem(path: str) -> str:
     return _EXTENSIONS.sub("", Path(path).name) or path
 
 
-def _paths(sheets: Any) -> list[Path]:
+def _each(sheets: Any) -> list[Any]:
+    """The paths of all the files, and values as they are."""
     paths = []
-    for given in sheets if isinstance(sheets, list | tuple) else [sheets]:
+    for given in listed(sheets):
         if not isinstance(given, str | os.PathLike):
-            raise UsageError(f"A sheet cannot be a {type(given).__name__}", "Give the path of a file or a folder.")
-        if not (path := Path(given)).is_dir():
+            paths.append(given)
+        elif not (path := Path(given)).is_dir():
             paths.append(path)
         # Office programs keep a lock file beside an open sheet.
         elif inside := [file for file in sorted(path.iterdir()) if file.is_file() and file.name[0] not in ".~"]:
@@ -186,6 +189,8 @@ def _with_assessor(qrels: Qrels, assessor: str | None) -> pl.DataFrame:
 def _check_grades(rows: pl.DataFrame, allowed: Collection[float] | None) -> None:
     if allowed is None:
         return
+    if not isinstance(allowed, Collection) or not all(isinstance(grade, Real) for grade in allowed):
+        raise UsageError(f"The allowed grades cannot be {allowed!r}", "Give a list of numbers, such as [0, 1, 2].")
     wrong = rows.filter(~pl.col("grade").is_in([float(grade) for grade in allowed]))
     if wrong.height:
         first = wrong.row(0, named=True)

@@ -18,6 +18,7 @@ from irbench.core.errors import InputError, counted, examples
 from irbench.core.notice import Notice
 from irbench.core.texts import Document, Topics
 from irbench.formats.tables import spreadsheet_text
+from irbench.formats.topic_ids import matching_pattern
 
 # A cell of Excel holds 32,767 characters; past that, the rest spills into the next row.
 _LONGEST_CELL = 32_000
@@ -128,6 +129,7 @@ def _missing_text(file: str, rows: pl.DataFrame, topics: Topics, documents: Mapp
         if not known:
             yield Notice(f"no-{kind}-text", f"the sheets show no {kind}'s text; see --{kind}s", "note")
         elif missing := [key for key in rows[column].unique(maintain_order=True) if key not in known]:
-            yield Notice(
-                f"no-{kind}-text", f"{file} has no text for {counted(len(missing), kind)}: {examples(missing)}"
-            )
+            message = f"{file} has no text for {counted(len(missing), kind)}: {examples(missing)}"
+            if kind == "topic" and (pattern := matching_pattern(list(topics), rows[column].unique().to_list())):
+                message += f"; remove the sheets, and read the topics with --map-ids '{pattern}'"
+            yield Notice(f"no-{kind}-text", message)

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 from irbench.campaign.merging import Method, merge_judgements
 from irbench.campaign.raters import is_unmerged
 from irbench.campaign.sheet_reading import added_to, read_sheets
-from irbench.core.errors import counted
+from irbench.core.errors import UsageError, counted
 from irbench.core.notice import Notice
 from irbench.core.qrels import Qrels
+from irbench.evaluation.source import HasSource
 from irbench.formats.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ def import_sheets(
     options: ReadOptions | None = None,
 ) -> "Outcome":
     """Add what ``read_sheets`` reads to a campaign's set, keeping its earlier judgements unless ``fresh``."""
+    _check_campaign(campaign)
     new = read_sheets(sheets, assessor=assessor, grades=grades, options=options)
     seen = max((entry.version for entry in campaign.judgement_sets() if entry.name == name), default=0)
     base = campaign.qrels(f"{name}@{seen}") if seen and not fresh else None
@@ -52,6 +54,11 @@ def import_sheets(
         seen = outcome.version
 
 
+def _check_campaign(campaign: object) -> None:
+    if not isinstance(campaign, HasSource):
+        raise UsageError("The first argument is not a stored campaign", "Open one with connect().campaign(NAME).")
+
+
 def _after_import(qrels: Qrels, outcome: "Outcome") -> Iterator[Notice]:
     """That assessors disagree is what an overlap is for, and no fault in the sheets."""
     if not is_unmerged(qrels):
@@ -72,6 +79,7 @@ def merge_sets(
     subtopics: bool = False,
 ) -> "Outcome":
     """Store ``merge_judgements`` of a campaign's sets. It is put in use if one of them was, or with ``use``."""
+    _check_campaign(campaign)
     sets = [sets] if isinstance(sets, str) else sets
     merged = merge_judgements({one: campaign.qrels(one) for one in sets}, method, subtopics=subtopics)
     notices = list(merged.notices)

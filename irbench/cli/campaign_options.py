@@ -1,6 +1,7 @@
 """Options that the commands of a campaign share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -8,7 +9,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from irbench.cli.source import SourceOptions
-from irbench.core.errors import UsageError
+from irbench.core.errors import InputError, UsageError
 
 RunsPerTeamOption = Annotated[
     int | None,
@@ -56,6 +57,19 @@ def numbers(option: str, text: str) -> list[float]:
         return [float(part) for part in text.split(",")]
     except ValueError:
         raise UsageError(f"{option} {text} is not a list of numbers", "Separate them with commas.") from None
+
+
+@contextmanager
+def misplaced(remedy: str) -> Iterator[None]:
+    """For a command that does not take QRELS RUN...: what to do about a run given as judgements, or the reverse."""
+    from irbench.formats.layouts import SWAPPED
+
+    try:
+        yield
+    except InputError as error:
+        if error.remedy == SWAPPED:
+            error.remedy = f"{remedy} If the file is in its right place, say what each column holds with --columns."
+        raise
 
 
 def refuse_to_overwrite(out: str | None, inputs: Iterable[str | None]) -> None:

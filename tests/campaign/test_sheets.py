@@ -25,8 +25,9 @@ MANGLED = {
     "1.10": "1.1",
     "3-4": "4-Mar",
     "true": "TRUE",
+    "NA": "",  # By pandas.
 }
-SAFE = ["7", "d7", "clueweb09-en0000-00-00000", "0a3f9c", "NA", "a,b", "O'Neil"]
+SAFE = ["7", "d7", "clueweb09-en0000-00-00000", "0a3f9c", "NASA", "a,b", "O'Neil"]
 GRADES = {doc: number for number, doc in enumerate([*MANGLED, *SAFE, "'007", "Łódź"])}
 LARGE = {"secret-run": {f"q{q}": {f"d{d}": -d for d in range(10 + 2 * q)} for q in range(9)}}
 

@@ -155,7 +155,8 @@ def test_ranx(tmp_path, monkeypatch):
 
     qrels, run = generated(10, queries=15)
     qrels = {query: docs | {"no": 0, "yes": 2} for query, docs in qrels.items()}
-    names = words("""hits hits@5 hit_rate@5 precision precision@5 recall recall@5 f1 f1@5 dcg dcg_burges ndcg_burges r-precision mrr
+    names = words("""hits hits@5 hit_rate@5 precision precision@5 recall recall@5 f1 f1@5 r-precision mrr
+    dcg dcg_burges ndcg_burges
     mrr@3 map map@10 dcg@10 dcg_burges@10 ndcg ndcg@10 ndcg_burges@10 map@10-l2 ndcg@10-l2 precision@5-l2""")
     theirs = ranx.Run(untied(run))
     ranx.evaluate(ranx.Qrels(qrels), theirs, names)

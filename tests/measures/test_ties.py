@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 import irbench
+from irbench.measures import tie_search
 from irbench.measures.notation import parse_measures
 from irbench.measures.ties import has_tie_bounds, tie_bounds, tie_support
-from tests.measures.samples import BUILT_IN, judged_run, spellings, words
+from tests.measures.samples import BUILT_IN, generated, judged_run, spellings, words
 
 MEASURES = parse_measures(
     [name for definition in BUILT_IN if tie_support(definition) != "no" for name in spellings(definition, 3)]
@@ -101,3 +102,10 @@ def test_ties_of_too_many_grades_are_refused_and_not_guessed():
 def test_a_note_names_the_measures_without_bounds():
     results = irbench.evaluate({"1": {"a": 1}}, {"1": {"a": 1}}, "INST INST(T=0.25) G(gains={0:-1})", ties=True)
     assert results.notes[0].startswith("no tie bounds for INST(T=0.25), G(gains={0:-1});")
+
+
+def test_the_search_gives_the_same_in_batches(monkeypatch):
+    full, measures = judged_run(*generated(2, docs=20, grades=(-1, 0, 1, 2, 3))), parse_measures("G infAP BPM(T=2)@9")
+    at_once = tie_bounds(full, measures)
+    monkeypatch.setattr(tie_search, "_MOST_STATES", 40)
+    np.testing.assert_equal(tie_bounds(full, measures), at_once)

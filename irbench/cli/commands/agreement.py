@@ -3,6 +3,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from irbench.cli.campaign_options import misplaced
 from irbench.cli.options import CampaignOption, DbOption, MeasureOption
 from irbench.cli.output import FormatOption, show, show_notices
 from irbench.cli.read_options import ReadingOptions
@@ -46,7 +47,7 @@ def command(
     from irbench.formats.reading import read_runs
 
     method = significance.keywords()
-    with ExitStack() as stack:
+    with misplaced("Give judgements as arguments, and each run or folder of runs after a --run."), ExitStack() as stack:
         inputs: dict[str, Any]
         if campaign is None:
             files = read_sets(sets or [], reading.for_qrels())

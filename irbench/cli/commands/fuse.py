@@ -1,10 +1,10 @@
 import sys
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
-from irbench.cli.campaign_options import RunsOptions, numbers, refuse_to_overwrite
+from irbench.cli.campaign_options import RunsOptions, misplaced, numbers, refuse_to_overwrite
 from irbench.cli.options import SeedOption, SplitOption
 from irbench.cli.output import say, show_notices
 from irbench.cli.rule_options import RuleOptions
@@ -17,11 +17,13 @@ def command(
     source: RunsOptions,
     rules: RuleOptions,
     method: Annotated[
-        Literal["rrf", "combsum", "combmnz", "combmax", "borda", "wsum"], typer.Option("--method", help="How to fuse.")
+        str, typer.Option("--method", metavar="NAME", help="rrf, borda, combsum, combmnz, combmax or wsum.")
     ] = "rrf",
     norm: Annotated[
-        Literal["min-max", "z-score", "sum", "rank", "none"] | None,
-        typer.Option("--norm", help="How scores are put on one scale. Default: min-max."),
+        str | None,
+        typer.Option(
+            "--norm", metavar="NAME", help="The scores' scale: min-max (default), z-score, sum, rank or none."
+        ),
     ] = None,
     k: Annotated[float, typer.Option("--k", metavar="K", help="RRF's constant.")] = 60,
     weights: Annotated[
@@ -50,17 +52,22 @@ def command(
 
     Example: `irbench fuse bm25.run dense.run --method combsum --norm z-score --out hybrid.run`
     """
-    from irbench.campaign.fusion import fuse
+    from irbench.campaign.fusion import METHODS, fuse
+    from irbench.campaign.inputs import chosen
     from irbench.campaign.raters import read_set
     from irbench.formats.writing import write_run
 
+    method = chosen("--method", method, METHODS)
     if (save and source.campaign is None) or (replace and not save):
         raise UsageError("--save stores the run in a campaign, and --replace goes with it", "Give -c CAMPAIGN --save.")
     if method == "wsum" and weights is None and qrels is None and source.campaign is None:
         raise UsageError("A weighted sum needs weights", "Give --weights, or --qrels FILE to learn them from.")
     if split is not None and (method != "wsum" or weights is not None):
         raise UsageError("--split chooses the queries that weights are learned on", "Leave it out.")
-    with source.open(with_qrels=False, split=split) as opened:
+    with (
+        misplaced("Give only runs; --method wsum --qrels FILE learns weights."),
+        source.open(with_qrels=False, split=split) as opened,
+    ):
         refuse_to_overwrite(out, [qrels, *(run.path for run in opened.runs)])
         if save and (name or method) in (run.name for run in opened.runs):
             raise UsageError(f"The run {name or method} is among those fused", "Name the runs, or give another --name.")

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from irbench.cli.campaign_options import OrderOptions, RunsOptions, RunsPerTeamOption
+from irbench.cli.campaign_options import OrderOptions, RunsOptions, RunsPerTeamOption, misplaced
 from irbench.cli.options import DocumentsOption, SeedOption, SplitOption, TopicsOption
 from irbench.cli.output import Format, FormatOption, show, show_notices
 from irbench.core.errors import UsageError, counted
@@ -82,10 +82,12 @@ def command(
         raise UsageError("--unjudged needs judgements", "Give --qrels FILE, or -c CAMPAIGN.")
     check_range("--overlap", sheet.overlap, 0, 1)
     check_whole("--copies", sheet.copies, 2)
-    assessors = int(sheet.assessors) if sheet.assessors.isdecimal() else sheet.assessors.split(",")
     if sheet.sheets is not None:
-        Sharing.of(assessors, sheet.overlap, sheet.copies, sheet.split_queries, sheet.sheet_order, seed)
-    with source.open(with_qrels=False, split=split, topics=topics, documents=documents) as opened:
+        Sharing.of(sheet.assessors, sheet.overlap, sheet.copies, sheet.split_queries, sheet.sheet_order, seed)
+    with (
+        misplaced("Give only runs; --qrels FILE leaves out what is judged."),
+        source.open(with_qrels=False, split=split, topics=topics, documents=documents) as opened,
+    ):
         result = pool(
             opened,
             _COSTS_DEPTH if costs and depth is None else depth,
@@ -105,7 +107,7 @@ def command(
         else:
             written = result.write_sheets(
                 sheet.sheets,
-                assessors,
+                sheet.assessors,
                 overlap=sheet.overlap,
                 copies=sheet.copies,
                 split_queries=sheet.split_queries,
