@@ -1,16 +1,20 @@
 """What a campaign holds, as plain data and as tables."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from irbench.core.rules import Rules
 from irbench.core.table import Table, Value
 from irbench.store.content.judgement_sets import JudgementSet
 from irbench.store.layout import Bson
+from irbench.store.manifests import Kind
 from irbench.store.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from irbench.store.campaign import Campaign
 
 _CELL_WIDTH = 60
 _FIRST_COLUMNS = ("team", "priority", "description")
@@ -33,11 +37,20 @@ def contents(snapshot: Snapshot) -> dict[str, Any]:
     }
 
 
-def summary(campaign: dict[str, Any]) -> dict[str, Any]:
-    """A campaign's line in the list of all, from its contents."""
-    in_use: dict[str, Any] = next((entry for entry in campaign["judgements"] if entry["in_use"]), {})
-    counts = {key: in_use.get(key, 0) for key in ("queries", "judgements")}
-    return {"name": campaign["name"], "runs": len(campaign["runs"]), **counts, "created": campaign["created"]}
+def campaigns_table(campaigns: Iterable["Campaign"]) -> Table:
+    """From manifests alone, so that one damaged campaign hides no other."""
+    rows: list[list[Value]] = []
+    for campaign in campaigns:
+        snapshot = campaign._snapshot()
+        in_use = snapshot.in_use or {"queries": 0, "rows": 0}
+        created = _moment(snapshot.campaign["created"])
+        rows.append([campaign.name, len(snapshot.of("run")), in_use["queries"], in_use["rows"], created])
+    return Table(["name", "runs", "queries", "judgements", "created"], rows)
+
+
+def stored_names(campaign: "Campaign", kind: Kind, names: Sequence[str] | None = None) -> list[str]:
+    """These names, once each is known to be there, or all of the kind. No content is read: it may be damaged."""
+    return [manifest["name"] for manifest in campaign._snapshot(kind).named(kind, names)]
 
 
 def runs_table(runs: Sequence[dict[str, Any]]) -> Table:

@@ -31,8 +31,7 @@ def command(
         from irbench.store import listing
 
         if campaign is None:
-            rows = [list(listing.summary(store.campaign(name).contents()).values()) for name in store.campaigns()]
-            show_table(output, Table(["name", "runs", "queries", "judgements", "created"], rows), "campaigns")
+            show_table(output, listing.campaigns_table(map(store.campaign, store.campaigns())), "campaigns")
             return
         stored = store.campaign(campaign)
         findings = {name: stored.findings(name) for name in runs or ()}

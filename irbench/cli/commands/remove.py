@@ -6,7 +6,7 @@ import typer
 from irbench.cli.opened_store import opened_store
 from irbench.cli.options import DbOption
 from irbench.cli.output import say
-from irbench.core.errors import InputError, IrbenchError, counted, examples, suggest
+from irbench.core.errors import IrbenchError, counted, examples
 from irbench.formats.tables import printable
 
 
@@ -26,22 +26,19 @@ def command(
     Example: `irbench remove -c web bm25-old`
     """
     with opened_store(db) as store:
+        from irbench.store.listing import stored_names
+
         stored = store.campaign(campaign)
-        contents = stored.contents()
         parts, steps = [], []
-        for key, noun, given, remove in (
-            ("runs", "run", runs, stored.remove_run),
-            ("features", "feature set", features, stored.remove_features),
-            ("splits", "split", splits, stored.remove_split),
+        for noun, names, remove in (
+            ("run", stored_names(stored, "run", runs or ()), stored.remove_run),
+            ("feature set", stored_names(stored, "features", features or ()), stored.remove_features),
+            ("split", stored_names(stored, "split", splits or ()), stored.remove_split),
         ):
-            known, names = [entry["name"] for entry in contents[key]], list(dict.fromkeys(given or ()))
-            for name in names:
-                if name not in known:
-                    raise InputError(f"The campaign {campaign} has no {noun} named {name!r}", suggest(name, known))
-                steps.append((remove, name))
+            steps += [(remove, name) for name in names]
             parts += [f"{counted(len(names), noun)} ({examples(names, 10)})"] if names else []
         parts += ["the topics"] * topics + ["the documents"] * documents
-        holds = f"{counted(len(contents['runs']), 'run')} and all its judgements"
+        holds = f"{counted(len(stored_names(stored, 'run')), 'run')} and all its judgements"
         what = f"{' and '.join(parts)} of {campaign}" if parts else f"the campaign {campaign}, with its {holds}"
         if not yes:
             _confirm(f"Delete {what} for good?")

@@ -103,8 +103,7 @@ def test_wrong_usage_exits_with_2_and_stores_nothing(irb, store, arguments):
     assert store.campaigns() == []
 
 
-@pytest.mark.parametrize("output", ["table", "csv", "tsv", "markdown", "latex", "json"])
-def test_listings_and_queries_print_in_every_format(irb, campaign, output):
+def test_listings_and_queries_print_in_every_format(irb, campaign):
     for arguments, word in (
         (["list"], "web"),
         (["list", "-c", "web"], "poor"),
@@ -112,8 +111,9 @@ def test_listings_and_queries_print_in_every_format(irb, campaign, output):
         (["query"], "leaderboard"),
         (["query", "hardest-queries", "-c", "web", "-m", "AP", "--param", "limit=1"], "q2"),
     ):
-        outcome = irb(*arguments, "--format", output)
-        assert (outcome.status, word in outcome.out) == (0, True)
+        for output in ("table", "csv", "tsv", "markdown", "latex", "json"):
+            outcome = irb(*arguments, "--format", output)
+            assert (outcome.status, word in outcome.out) == (0, True), (arguments, output)
 
 
 def test_edit_changes_runs_or_the_campaign(irb, campaign, write):
@@ -138,6 +138,15 @@ def test_remove_asks_first(irb, store, campaign, monkeypatch):
     assert [run["name"] for run in listed(irb)["runs"]] == ["good"]
     assert answered("", "--yes").status == 0
     assert store.campaigns() == []
+
+
+def test_a_damaged_run_hides_no_campaign_and_can_be_removed(irb, campaign, mongo):
+    campaign.edit_run("good", {"notes": "x" * 70_000})
+    mongo.overflow_blocks.delete_many({})
+    (row,) = irb("list", "--format", "json").json["campaigns"]
+    assert (row["name"], row["runs"], row["queries"], row["judgements"]) == ("web", 2, 2, 4)
+    assert irb("remove", "-c", "web", "good", "--yes").status == 0
+    assert [run["name"] for run in listed(irb)["runs"]] == ["poor"]
 
 
 def test_a_real_campaign_scores_alike_from_files_from_the_store_and_restored(irb, cli, data, tmp_path):

@@ -40,13 +40,14 @@ def test_the_saved_queries_give_hand_calculated_rows(campaign, neighbour):
     assert values(neighbour, "judgements-by-grade") == [(5, 1, 1)]
 
 
-@pytest.mark.parametrize("name", saved_queries())
-def test_a_saved_query_runs_as_it_is_in_mongosh(campaign, neighbour, mongo, name):
+def test_the_saved_queries_run_as_they_are_in_mongosh(campaign, neighbour, mongo):
     campaign.add_features(irbench.FeatureSet("f", lambda: [irbench.FeatureRecord("d", {"x": 1.0})]))
-    saved = saved_queries()[name]
-    rows = list(mongo[saved["collection"]].aggregate(saved["pipeline"], let=saved["parameters"] | {"campaign": "web"}))
-    assert rows
-    assert rows == campaign.query(name).rows
+    assert len(saved_queries()) >= 5
+    for name, saved in saved_queries().items():
+        variables = saved["parameters"] | {"campaign": "web"}
+        rows = list(mongo[saved["collection"]].aggregate(saved["pipeline"], let=variables))
+        assert rows, name
+        assert rows == campaign.query(name).rows, name
 
 
 def test_an_evaluated_measure_is_kept_and_kept_up(campaign, mongo):
@@ -58,12 +59,6 @@ def test_an_evaluated_measure_is_kept_and_kept_up(campaign, mongo):
 
 def test_a_query_scores_the_measure_that_it_is_asked_for(campaign):
     assert [row[4] for row in values(campaign, "leaderboard", measure="P@2")] == [(1 + 1 / 2) / 2, 1 / 2]
-
-
-def test_scores_that_cannot_be_kept_are_named_with_the_command_that_shows_them(campaign, monkeypatch):
-    monkeypatch.setattr(campaign._database, "keeps_derived", False)
-    with pytest.raises(InputError, match=r"`irbench eval -c web -m 'AP\(rel=2\)'`"):
-        campaign.query("leaderboard", measure="AP(rel=2)")
 
 
 @pytest.mark.parametrize("other", [{"rel": 2}, {"queries": ["q1"]}, {"depth": 1}])
@@ -124,9 +119,10 @@ def test_a_query_can_only_read(empty, mongo, stage):
     ],
     ids=range(9),
 )
-def test_a_bad_query_file_is_explained(campaign, write, text, words):
+def test_a_bad_query_file_is_explained(empty, write, text, words):
+    empty.add_qrels(QRELS)
     with pytest.raises(InputError, match=words):
-        campaign.query(write("mine.json", text))
+        empty.query(write("mine.json", text))
 
 
 def test_a_misspelt_name_or_parameter_is_explained(campaign):

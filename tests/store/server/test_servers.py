@@ -57,6 +57,7 @@ def test_authentication_and_a_read_only_user(tmp_path, cli, series):
         assert run("reader", "report", "-c", "c", "--out", tmp_path / "site").status == 0
         assert "at-2" in (tmp_path / "site" / "index.html").read_text()
         assert "at-2" in run("reader", "query", "leaderboard", "-c", "c").out
+        assert "`irbench eval -c c -m P@4` shows them" in run("reader", "query", "teams", "-c", "c", "-m", "P@4").err
         assert run("reader", "db", "check").status == 0
         for words in (["import", "-c", "c", run_file(tmp_path, 3)], ["remove", "-c", "c", "--yes"]):
             refused = run("reader", *words)
