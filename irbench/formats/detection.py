@@ -18,6 +18,7 @@ _MARKUP = re.compile(
     r"\A\s*<[?!]|^\s*<(?:top|topics?|quer(?:y|ies)|doc|html)[\s>]|\A\s*<[\w-]+(?:\s[^<>]*)?>\s*<", re.I | re.M
 )
 _LETOR = re.compile(r"^[ \t]*[-+.,\deE]+[ \t]+(?:qid:\S+|\d+:\S+)(?:\s|\Z)", re.M)
+_RANKING_LETOR = re.compile(r"[-+.\d]+ qid:\S+ \d+:\S+ \d+:")
 _FAMILIES = {
     "jsonl": "json",
     "svmlight": "letor",
@@ -42,7 +43,7 @@ def family(source: Input, kind: Kind, options: ReadOptions) -> str:
         return "json"
     if "<" in text and _MARKUP.search(text[:1000]):
         return "xml"
-    if kind == "features" and _LETOR.search(text):
+    if (kind == "features" and _LETOR.search(text)) or (kind in ("run", "qrels") and _RANKING_LETOR.match(text)):
         return "letor"
     return "text"
 
@@ -53,8 +54,8 @@ def blaming_forced_format(options: ReadOptions, other: Kind) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        if options.format is not None:
-            hint = f"If {options.format} is the format of the {other} alone, write --input-format {other}:{options.format}."
+        if (forced := options.format) is not None:
+            hint = f"If {forced} is the format of the {other} alone, write --input-format {other}:{forced}."
             error.remedy = f"{error.remedy} {hint}"
         raise
 

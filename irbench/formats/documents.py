@@ -11,12 +11,10 @@ from typing import Any
 from irbench.core.errors import InputError
 from irbench.core.texts import Document, Media
 from irbench.formats.archives import files_under
-from irbench.formats.detection import family, open_grid
 from irbench.formats.grid import empty, quoted
 from irbench.formats.intake import Input, is_file_like, printable_path, read_text, single_input, unreadable
-from irbench.formats.layouts import given_layout
 from irbench.formats.options import ReadOptions
-from irbench.formats.records import Fields, grid_fields, has_header, id_and_text
+from irbench.formats.records import Fields, text_fields
 from irbench.formats.scalars import text_of
 from irbench.formats.text import opening
 from irbench.formats.values import is_frame
@@ -44,32 +42,23 @@ def documents_in(source: Any, options: ReadOptions) -> Iterable[Document]:
         return _Stream(lambda: _from_folder(Path(source), options))
     if is_file_like(source):
         file = single_input(source, options)
-        return _Stream(lambda: _from_fields(_fields(file, options), file.path, file.file and file.file.parent))
+        return _Stream(
+            lambda: _from_fields(
+                text_fields(file, "documents", options, _from_markup), file.path, file.file and file.file.parent
+            )
+        )
     if isinstance(source, Iterable) and not is_frame(source):
         source = source if isinstance(source, Mapping) else list(source)
         items = list(source.values()) if isinstance(source, Mapping) else source
         if all(isinstance(item, Document) for item in items):
             return [_with_text_id(item) for item in items]
-    return list(_from_fields(_fields(source, options), None, None))
+    return list(_from_fields(text_fields(source, "documents", options, _from_markup), None, None))
 
 
 def _with_text_id(document: Document) -> Document:
     if not (doc := text_of(document.id)):
         raise InputError("A document has no id", "Give each document one.", field="doc")
     return replace(document, id=doc)
-
-
-def _fields(source: Any, options: ReadOptions) -> Iterator[Fields]:
-    if isinstance(source, Input):
-        found = family(source, "documents", options)
-        if found == "xml":
-            return _from_markup(source, options)
-        if found == "text" and not has_header(source, "documents", options):
-            return id_and_text(source, "documents", options, "doc")
-    grid = open_grid(source, "documents", options)
-    if (layout := given_layout(grid, "documents", options)) is None:
-        raise grid.error("The documents have no header", "Add one, or list the columns, as with --columns doc,text.")
-    return grid_fields(grid, layout)
 
 
 def _from_fields(rows: Iterable[Fields], path: str | None, folder: Path | None) -> Iterator[Document]:

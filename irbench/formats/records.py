@@ -1,13 +1,15 @@
 """The rows of a grid as Python records, for the kinds of file that are mostly text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from irbench.core.errors import InputError
-from irbench.formats.columns import USUAL_NAMES, Layout, folded, is_header
+from irbench.formats.columns import REQUIRED, USUAL_NAMES, Layout, folded, is_header
+from irbench.formats.detection import family, open_grid
 from irbench.formats.grid import Faults, Grid, quoted
 from irbench.formats.intake import Input
+from irbench.formats.layouts import given_layout
 from irbench.formats.options import Kind, ReadOptions
 from irbench.formats.sniffing import TITLE_LINES, first_lines
 from irbench.formats.text import numbered_lines
@@ -25,7 +27,25 @@ _ID_AND_TEXT = {
 }
 
 
-def grid_fields(grid: Grid, layout: Layout) -> Iterator[Fields]:
+def text_fields(
+    source: Any, kind: Kind, options: ReadOptions, from_markup: Callable[[Input, ReadOptions], Iterator[Fields]]
+) -> Iterator[Fields]:
+    """The topics or the documents of any file or value."""
+    id_role = REQUIRED[kind][0]
+    if isinstance(source, Input):
+        found = family(source, kind, options)
+        if found == "xml":
+            return from_markup(source, options)
+        if found == "text" and not has_header(source, kind, options):
+            return _id_and_text(source, kind, options, id_role)
+    grid = open_grid(source, kind, options)
+    if (layout := given_layout(grid, kind, options)) is None:
+        remedy = f"Add one, or list the columns, as with --columns {id_role},text."
+        raise grid.error(f"The {kind} have no header", remedy)
+    return _grid_fields(grid, layout)
+
+
+def _grid_fields(grid: Grid, layout: Layout) -> Iterator[Fields]:
     if grid.records is None:
         places = [*layout.roles.values(), *layout.extras.values()]
         for block in grid.read(dict.fromkeys(places, False), Faults()):
@@ -53,7 +73,7 @@ def has_header(source: Input, kind: Kind, options: ReadOptions) -> bool:
     return False
 
 
-def id_and_text(source: Input, kind: Kind, options: ReadOptions, id_role: str) -> Iterator[Fields]:
+def _id_and_text(source: Input, kind: Kind, options: ReadOptions, id_role: str) -> Iterator[Fields]:
     """Lines of an id and a text. The separator is the first that nearly every line has right after its id."""
     sample = [text.strip(" ") for _, text in first_lines(source, options, "record_bytes") if not _is_remark(text)]
     found = {mark: [match[1] for match in map(shape.match, sample) if match] for mark, shape in _ID_AND_TEXT.items()}

@@ -263,7 +263,10 @@ def _separator(lines: Sequence[Line], separators: Sequence[str], kind: Kind, opt
         return next(iter(widths), separators[-1])
     if expected is None:
         rows = {separator: [len(cells) for _, cells in _rows(lines, separator)] for separator in widths}
-        return max(widths, key=lambda mark: round(rows[mark].count(widths[mark]) / len(rows[mark]), 1), default=",")
+        share = {mark: rows[mark].count(width) / len(rows[mark]) for mark, width in widths.items()}
+        # A mark in a cell of every row fits all lines but the header, so the first lines settle a near tie.
+        near = [mark for mark in widths if share[mark] >= max(share.values()) - 0.1]
+        return max(near, key=lambda mark: rows[mark][:TITLE_LINES].count(widths[mark]), default=",")
     if not widths:
         return None
     if widths.get("\t") == expected:

@@ -6,13 +6,11 @@ from typing import Any
 from irbench.core.errors import InputError, examples
 from irbench.core.texts import Topic
 from irbench.formats.columns import USUAL_NAMES, folded
-from irbench.formats.detection import family, open_grid
 from irbench.formats.grid import empty
 from irbench.formats.id_pattern import IdPattern
 from irbench.formats.intake import Input, is_file_like, single_input
-from irbench.formats.layouts import given_layout
 from irbench.formats.options import ReadOptions
-from irbench.formats.records import Fields, grid_fields, has_header, id_and_text
+from irbench.formats.records import Fields, text_fields
 from irbench.formats.scalars import text_of
 from irbench.formats.text import opening
 
@@ -31,7 +29,7 @@ def topics_in(source: Any, options: ReadOptions) -> dict[str, Topic]:
     respell = IdPattern(options.map_ids, path) if options.map_ids else str
     topics: dict[str, Topic] = {}
     lines: dict[str, int | None] = {}
-    for line, roles, fields in _fields(source, options):
+    for line, roles, fields in text_fields(source, "topics", options, _from_markup):
         if not (query := (text_of(roles.get("query")) or "").strip()):
             raise InputError("The topic has no id", "Give each topic one.", path=path, line=line, field="query")
         if isinstance(fields.get("fields"), dict):
@@ -45,19 +43,6 @@ def topics_in(source: Any, options: ReadOptions) -> dict[str, Topic]:
     if not topics:
         raise empty(path)
     return topics
-
-
-def _fields(source: Any, options: ReadOptions) -> Iterator[Fields]:
-    if isinstance(source, Input):
-        found = family(source, "topics", options)
-        if found == "xml":
-            return _from_markup(source, options)
-        if found == "text" and not has_header(source, "topics", options):
-            return id_and_text(source, "topics", options, "query")
-    grid = open_grid(source, "topics", options)
-    if (layout := given_layout(grid, "topics", options)) is None:
-        raise grid.error("The topics have no header", "Add one, or list the columns, as with --columns query,text.")
-    return grid_fields(grid, layout)
 
 
 def _from_markup(source: Input, options: ReadOptions) -> Iterator[Fields]:

@@ -249,3 +249,17 @@ def test_numbers_that_need_not_be_finite():
     with pytest.raises(InputError, match="line 2"):
         table.numbers("b")
     assert read_table(io.StringIO("label\ncat\ndog\n")).frame["label"].to_list() == ["cat", "dog"]
+
+
+@pytest.mark.parametrize(("separator", "other"), [(",", ";"), (";", ","), (",", "|"), ("\t", ",")])
+@pytest.mark.parametrize("title", ["", "Sheet one\n"])
+@pytest.mark.parametrize("rows", [3, 50])
+def test_another_separator_in_a_cell_of_every_row(write, separator, other, title, rows):
+    lines = [("name", "note", "size"), *((f"n{row}", f"this{other} that", "1") for row in range(rows))]
+    table = read_table(write("table", title + "".join(separator.join(line) + "\n" for line in lines)))
+    assert [tuple(table.frame.columns), *table.frame.rows()] == lines
+
+
+def test_a_comma_in_the_title_of_a_table_with_decimal_commas(write):
+    table = read_table(write("table", "Results, final\nname;size\n" + "a;0,5\n" * 30))
+    assert table.numbers("size").tolist() == [0.5] * 30

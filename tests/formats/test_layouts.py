@@ -129,6 +129,7 @@ def test_between_tabs_an_id_may_hold_spaces_however_late(write):
         ('[\n{"qid": 1, "docid": "a", "score": 1},\n{"qid": 1, "docid": "b", "score": true}\n]', 3, "score", "number"),
         ('[\n{"qid": 1, "docid": "a", "score": 1},\n', 2, None, "truncated"),
         (json.dumps({"1": {"a": 1}, "2": {"b": 1, "a": "x"}}, indent=1), 7, "score", "document 'a' for query '2'"),
+        ("1 qid:1 1:0.5 2:1 # docid = a\n", None, None, "learning-to-rank"),
         ("<html><body>Not found</body></html>", None, None, "web page"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\x02\x03", None, None, "binary"),
         (RUN.encode() * 2000 + b"\0\0\0", 4001, None, "binary"),
