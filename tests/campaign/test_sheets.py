@@ -189,3 +189,9 @@ def test_sheets_are_never_overwritten(sheet):
 def test_sharing_that_makes_no_sense(tmp_path, options):
     with pytest.raises(UsageError):
         pool(LARGE, 1).write_sheets(tmp_path, **options)
+
+
+def test_a_topic_with_a_semicolon_leaves_the_sheet_readable(tmp_path):
+    (written,) = pool({"q": {f"d{n}": n for n in range(70)}}, 70).write_sheets(tmp_path, topics={"q": "cats; dogs"})
+    qrels = read_sheets(save(written.path, [row | {"grade": 1} for row in rows_of(written.path)]))
+    assert (qrels.frame.height, qrels.notices) == (70, ())
