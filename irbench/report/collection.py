@@ -16,7 +16,7 @@ _MOST_GRADES = 12
 
 
 def write_collection_page(site: Site, writer: SiteWriter, queries_url: str) -> None:
-    exact = to_json(describe_collection(site.source, site.results))
+    exact = to_json(describe_collection(site.source, site.results, site.comparison.method))
     writer.file("downloads/collection.json", exact)
     # A coefficient of zero must not show as 1e-16.
     collection = json.loads(exact, parse_float=lambda text: round(float(text), 12))
@@ -92,4 +92,5 @@ def _reusability_tables(reusability: dict[str, Any]) -> Iterator[Table]:
     runs = [{"name": run["name"], **run["measures"][measure]} for run in reusability["runs"]]
     columns = {"name": "Run", "score": measure, "score_without": "Left out", "change": "Change"}
     columns |= {"rank": "Rank", "rank_without": "Rank left out"}
-    yield _table("Each run, left out of the pool", columns, sorted(runs, key=lambda run: -abs(run["change"] or 0)))
+    title = "Each run, with its team left out of the pool" if by == "team" else "Each run, left out of the pool"
+    yield _table(title, columns, sorted(runs, key=lambda run: -abs(run["change"] or 0)))

@@ -65,7 +65,7 @@ def leaderboard(site: Site) -> dict[str, Any]:
     """The values of ``leaderboard.html``. ``data`` is what its script needs to switch measure and to filter."""
     boards = [_board(site, measure) for measure in site.measures]
     filters, columns = _filters(site), _numeric_columns(site)
-    usual = median([entry.coverage for entry in site.entries if not math.isnan(entry.coverage)] or [0.0])
+    usual = median([share for share in site.coverage.values() if not math.isnan(share)] or [0.0])
     references = [
         (f"{name} of all runs", [score_text(one, site.field.means[one.name][place][0]) for one in site.measures])
         for place, name in enumerate(spread_labels(site.measures[0]))
@@ -127,7 +127,7 @@ def _reading(site: Site, measure: Measure, in_top_group: int) -> str:
         group = f"{in_top_group} of {site.field.size} runs are in the top group on {measure.name}."
         sentences.append(alone if in_top_group == 1 else group)
     if gap:
-        sentences.append(f"One paired test on these queries detects a difference of about {number(gap, 3)}.")
+        sentences.append(f"One uncorrected test on these queries detects a gap of about {number(gap, 3)}.")
     return " ".join(sentences)
 
 

@@ -1,7 +1,7 @@
 """What every page is made from."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,12 +10,9 @@ from markupsafe import Markup
 
 from irbench.campaign.submissions import natural_key, team_of
 from irbench.core.features import FeatureSet
-from irbench.core.judged_run import JudgedRun
 from irbench.core.judgements import Judgements
-from irbench.evaluation.evaluate import score_run
 from irbench.evaluation.results import Results, ScoredRun
 from irbench.evaluation.source import Source
-from irbench.measures.notation import parse_measure
 from irbench.measures.registry import Measure
 from irbench.report.disclosure import Disclosure
 from irbench.report.field import Field
@@ -23,8 +20,6 @@ from irbench.report.figures import score_cells, shortened, value_text
 from irbench.report.filenames import file_stems
 from irbench.report.inspection import Inspection
 from irbench.stats.comparison import Comparison, Standing
-
-COVERAGE = "Judged@10"
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +82,7 @@ class Site:
     field: Field
     disclosure: Disclosure
     inspections: Mapping[str, Inspection]
+    coverage: Mapping[str, float]
 
     @property
     def results(self) -> Results:
@@ -114,7 +110,7 @@ class Site:
             range(len(runs)), key=lambda place: (first[place].rank or math.inf, natural_key(runs[place].name))
         )
         styles = _styles([team_of(runs[place].run) for place in order])
-        stems, coverage = file_stems(self.results.runs), list(self._coverage())
+        stems, coverage = file_stems(self.results.runs), [self.coverage[run.name] for run in runs]
         return [
             Entry(runs[at], {name: row[at] for name, row in standings.items()}, stems[at], style, coverage[at])
             for at, style in zip(order, styles, strict=True)
@@ -139,15 +135,6 @@ class Site:
     def score_cells(self) -> dict[Entry, list[Markup]]:
         """For each run and query, a table cell per measure. The pages of both show them."""
         return {one: score_cells([(m, one.scored.scores[m.name]) for m in self.measures]) for one in self.entries}
-
-    def _coverage(self) -> Iterator[float]:
-        runs, rules = self.results.scored_runs, self.results.rules
-        judged: Sequence[JudgedRun] = [run.judged for run in runs]
-        if rules.judged_only:  # What was scored is all judged, but the reader asks about what was submitted.
-            submitted = [self.source.run(run.name) for run in runs]
-            judged = list(self.source.judge(submitted, self.judgements, rules.changed(judged_only=False)))
-        for run, full in zip(runs, judged, strict=True):
-            yield score_run(run.run, full, [parse_measure(COVERAGE)], run.numbers).mean[COVERAGE]
 
 
 def _styles(teams: list[str | None]) -> list[int]:

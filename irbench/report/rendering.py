@@ -142,7 +142,8 @@ def percent(share: float | None) -> str:
 
 def for_readers(message: str) -> str:
     """A notice without its closing hint at a command-line option, which a site's readers cannot give."""
-    return re.sub(r"( \((see )?--[a-z][^()]*\)|; [^;]*(?<![\w-])--[a-z][^;]*)$", "", message)
+    message = re.sub(r" \((see )?--[a-z][^()]*\)$", "", message)
+    return re.sub(r"; [^;]*(?<![\w-])--[a-z][^;]*$", "", message)
 
 
 def script_json(value: Mapping[str, Any] | list[Any]) -> Markup:

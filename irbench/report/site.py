@@ -14,6 +14,7 @@ from irbench.evaluation.results import Results
 from irbench.evaluation.source import Source, as_source
 from irbench.formats.reading import read_features
 from irbench.measures.notation import MeasuresLike
+from irbench.report.coverage import coverage_of
 from irbench.report.disclosure import Disclosure
 from irbench.report.field import Field
 from irbench.report.filenames import file_stems
@@ -79,6 +80,7 @@ def write_report(
             field=Field.of(comparison),
             disclosure=disclosure,
             inspections=inspections,
+            coverage=coverage_of(source, comparison.results),
         )
         notices = write_pages(site, draft, templates, top_documents)
     if on_notices is not None:

@@ -63,6 +63,10 @@ def test_a_teams_ranks_are_those_among_all_runs(sites):
     assert [(one["run"], one["rank"]) for one in standings["RR"]] == [("bee-one", 3), ("bee-two", 4)]
 
 
+def test_a_teams_run_is_thinly_judged_against_all_runs(tmp_path):
+    assert 'class="judged thin"' in write_report(zoo(), None, "RR", out=tmp_path, team="Civet").read_text("utf-8")
+
+
 def test_notices_that_name_others_lose_their_details(tmp_path):
     source = zoo()
     copied = (Notice("duplicate-run", "has the same rankings as ant-one"), Notice("short", "only 3 documents"))

@@ -13,7 +13,7 @@ import pytest
 from irbench.core.errors import InputError, UsageError
 from irbench.evaluation.evaluate import evaluate
 from irbench.formats.reading import read_run
-from irbench.report.rendering import percent
+from irbench.report.rendering import for_readers, percent
 from irbench.report.site import write_report
 from tests.report.campaigns import MEASURES, PIXEL, QUERIES, files_of, qrels_of, zoo
 
@@ -173,6 +173,12 @@ def test_counts_and_undefined_scores_never_show_as_nan(tmp_path, measures):
         assert not re.search(r"\bnan\b", shown, re.IGNORECASE), path
 
 
+def test_readers_get_no_hint_at_an_option():
+    assert for_readers("ranks differ; scores decide (see --order rank)") == "ranks differ; scores decide"
+    assert for_readers("p is too small; use --test randomisation") == "p is too small"
+    assert for_readers("2 repeats; such as doc--a") == "2 repeats; such as doc--a"
+
+
 def test_only_all_is_a_hundred_per_cent():
     assert list(map(percent, (1.0, 0.998, 0.5, 0.001, 0.0, None))) == ["100%", "99%", "50%", "1%", "0%", "–"]
 
@@ -197,6 +203,16 @@ def test_a_split_limits_every_page(cli, write, tmp_path):
     assert rows(out / "downloads/leaderboard.csv")[0]["RR"] == "0.75"
     assert sorted(files_of(out / "queries")) == ["q1.html", "q2.html"]
     assert "2 of the 3 judged queries" in (out / "method.html").read_text(encoding="utf-8")
+
+
+def test_a_stored_run_keeps_the_warning_about_its_tags(db, campaign_name, write, tmp_path):
+    from irbench.store.store import connect
+
+    with connect(db) as store:
+        campaign = store.campaign(campaign_name, create=True)
+        campaign.add_qrels(write("qrels", QRELS))
+        campaign.add_runs(write("x", RUN.replace("1 1 x", "1 1 y")))
+        assert "2 run tags" in write_report(campaign, None, "RR", out=tmp_path / "site").read_text(encoding="utf-8")
 
 
 def test_a_stored_campaign_gives_the_same_results_as_memory(sites, cli, db, campaign_name, tmp_path):
