@@ -94,4 +94,6 @@ def merge_sets(
         outcome = campaign.add_qrels(replace(merged, notices=()), name)
         if use or in_use in {one.partition("@")[0] for one in sets}:
             campaign.use_judgements(name)
-    return replace(outcome, notices=(*notices, *outcome.notices, *remarks))
+    # Dropped queries are among the dropped documents.
+    notices += [notice for notice in outcome.notices if notice.code != "queries-dropped"]
+    return replace(outcome, notices=(*notices, *remarks))
