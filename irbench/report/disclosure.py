@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import PurePath
 from typing import Any
 
 from irbench.campaign.submissions import HOW_TO_NAME_TEAMS, team_of
@@ -72,8 +73,6 @@ class Disclosure:
         """The comparison with only the runs, metadata and notices that may be shown. Ranks stay those among all."""
         if self.blind and len(full.results.queries) < 2:
             raise UsageError("The mean of one query is that query's score", "A blind site needs more queries.")
-        if self.complete:
-            return full
         scored = tuple(self._run(run) for run in full.results.scored_runs if self.shows(run.run))
         names = {run.name for run in scored}
         results = replace(full.results, scored_runs=scored, source_notices=self.notices(full.results.source_notices))
@@ -86,9 +85,17 @@ class Disclosure:
         )
 
     def notices(self, notices: Iterable[Notice]) -> tuple[Notice, ...]:
-        shown = {run.name for run in self.source.runs if self.shows(run)}
-        kept = (notice for notice in notices if notice.run is None or notice.run in shown)
+        kept = (self._without_folders(one) for one in notices if one.run is None or one.run in self._shown)
         return tuple(dict.fromkeys(notice if self._may_quote(notice) else _without_details(notice) for notice in kept))
+
+    @cached_property
+    def _shown(self) -> dict[str, Run]:
+        return {run.name: run for run in self.source.runs if self.shows(run)}
+
+    def _without_folders(self, notice: Notice) -> Notice:
+        """Where the organiser keeps the files is no reader's business, and must not change the site's bytes."""
+        path = self.source.qrels.path if notice.run is None else self._shown[notice.run].path
+        return replace(notice, message=notice.message.replace(path, PurePath(path).name)) if path else notice
 
     def _may_quote(self, notice: Notice) -> bool:
         if notice.code in _HARMLESS:

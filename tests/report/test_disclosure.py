@@ -114,3 +114,10 @@ def test_a_heading_given_for_the_site_stands_with_a_warning(tmp_path):
 def test_a_blind_site_says_that_its_test_can_find_nothing(tmp_path):
     index = write_report(zoo(), None, "RR", out=tmp_path, blind=True, test="randomisation", resamples=99)
     assert "below 0.1 under Holm&#39;s correction, so nothing can be significant</span>" in index.read_text("utf-8")
+
+
+def test_no_site_names_the_organisers_folders(write, tmp_path):
+    joined = write("private/both.run", "q1 Q0 a 1 2 x\nq2 Q0 a 1 2 x\nq1 Q0 b 1 2 y\nq2 Q0 a 1 2 y\n")
+    text = everything(write_report({"q1": {"a": 1}, "q2": {"a": 1}}, joined, "RR", out=tmp_path / "site").parent)
+    assert "both.run holds 2 systems" in text
+    assert str(tmp_path) not in text

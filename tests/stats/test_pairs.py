@@ -202,3 +202,15 @@ def test_7000_queries_take_bounded_memory(test):
     tracemalloc.stop()
     assert peak < 200e6
     assert pairs.p[66] < 0.05
+
+
+@pytest.mark.parametrize("most_kept", [0, 10**6])
+def test_bootstrap_shortcuts_count_what_a_plain_loop_counts(monkeypatch, most_kept):
+    monkeypatch.setattr("irbench.stats.resampling._MOST_KEPT", most_kept)
+    scores = np.random.default_rng(3).normal(size=(300, 3)) + np.array([0, 0.1, 5])
+    samples = np.random.default_rng(0).integers(300, size=(200, 300))
+    pairs = compare_pairs(scores, Method("bootstrap", resamples=200))
+    for a, b, p in zip(pairs.a, pairs.b, pairs.p, strict=True):
+        gaps = scores[:, a] - scores[:, b]
+        drawn = stats.ttest_1samp(gaps[samples], gaps.mean(), axis=1).statistic
+        assert p == ((abs(drawn) >= abs(stats.ttest_1samp(gaps, 0).statistic)).sum() + 1) / 201

@@ -4,7 +4,8 @@
   const page = irbench.pageData();
   const catalogue = await irbench.catalogue;
   const run = catalogue.runs[page.run];
-  irbench.drawCurves(page.curves, [{ ...run, points: page.curves.runs[0] }], []);
+  // Dashes tell runs of one colour apart; alone, they would only make the line faint.
+  irbench.drawCurves(page.curves, [{ ...run, dash: null, points: page.curves.runs[0] }], []);
 
   const carryRun = ({ target }) => {
     const link = target.closest?.('#compare-link, main a[href*="queries/"]');
