@@ -8,7 +8,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from irbench.core.errors import UsageError, suggest
-from irbench.core.notice import Notice
+from irbench.core.notice import Notice, Noticed
 from irbench.core.table import Table
 from irbench.evaluation.source import HasSource, Source, as_source
 from irbench.formats.columns import folded
@@ -16,22 +16,13 @@ from irbench.formats.reading import read_qrels
 from irbench.formats.tables import to_html, to_text
 
 
-class Tabulated(ABC):
+class Tabulated(Noticed, ABC):
     """A result that shows as its tables in a terminal and a notebook."""
 
     notices: tuple[Notice, ...]
 
     @abstractmethod
     def tables(self) -> Iterator[Table]: ...
-
-    @property
-    def warnings(self) -> list[str]:
-        """Why a number may mislead."""
-        return [str(notice) for notice in self.notices if notice.level == "warning"]
-
-    @property
-    def notes(self) -> list[str]:
-        return [str(notice) for notice in self.notices if notice.level == "note"]
 
     def __repr__(self) -> str:
         return "\n".join(map(to_text, self._shown())).rstrip("\n")

@@ -10,12 +10,12 @@ from irbench.classify.problem import Problem, Task
 from irbench.classify.scoring import Figures, ScoredSystem
 from irbench.classify.settings import Settings
 from irbench.classify.tables import leaderboard_table
-from irbench.core.notice import Notice
+from irbench.core.notice import Notice, Noticed
 from irbench.formats.tables import to_html, to_text
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ClassifierResults:
+class ClassifierResults(Noticed):
     """``systems[name]``, ``pairs`` and ``roc_hull`` are plain values under the keys of the JSON; undefined is None."""
 
     problem: Problem
@@ -43,14 +43,6 @@ class ClassifierResults:
     @cached_property
     def roc_hull(self) -> list[Figures]:
         return roc_hull(self.scored_systems) if self.task == "binary" else []
-
-    @property
-    def warnings(self) -> list[str]:
-        return [str(notice) for notice in self.notices if notice.level == "warning"]
-
-    @property
-    def notes(self) -> list[str]:
-        return [str(notice) for notice in self.notices if notice.level == "note"]
 
     def to_json(self, curves: bool = False) -> dict[str, Any]:
         """What ``irbench classify --format json`` prints."""

@@ -1,7 +1,7 @@
 """What irbench has to say beside a result."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
@@ -15,3 +15,20 @@ class Notice:
 
     def __str__(self) -> str:
         return f"{self.run}: {self.message}" if self.run else self.message
+
+
+class Noticed:
+    """A result with ``notices``, which it offers as text."""
+
+    @property
+    def warnings(self) -> list[str]:
+        """Why a number may mislead."""
+        return _texts(self, "warning")
+
+    @property
+    def notes(self) -> list[str]:
+        return _texts(self, "note")
+
+
+def _texts(result: Any, level: str) -> list[str]:
+    return [str(notice) for notice in result.notices if notice.level == level]

@@ -70,7 +70,8 @@ def _publish(source: Source, collection: Collection, out: str | os.PathLike[str]
     description = (
         f"{len(collection.topics)} queries over {len(collection.documents):,} functions of Python "
         f"{platform.python_version()}. A query is the one-line summary of a class. The judgements come from a rule, "
-        "not from people: grade 2 goes to the class's methods, and grade 1 to the other functions of its module."
+        "not from people: grade 2 goes to the class's methods, and grade 1 to the other functions of its module. "
+        "All else counts as not relevant."
     )
     source = replace(source, metadata={"title": "Code search in Python's standard library", "description": description})
     return evaluate(source), write_report(source, out=out)

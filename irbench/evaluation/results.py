@@ -12,7 +12,7 @@ import polars as pl
 from irbench.core.arrays import Bools, Floats, Ints
 from irbench.core.errors import UsageError, suggest
 from irbench.core.judged_run import JudgedRun
-from irbench.core.notice import Notice
+from irbench.core.notice import Notice, Noticed
 from irbench.core.rules import Rules
 from irbench.core.run import Run
 from irbench.core.table import Table
@@ -50,7 +50,7 @@ class ScoredRun:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Results:
+class Results(Noticed):
     """What ``evaluate`` returns. Measures go by their canonical names, and an undefined score is None."""
 
     rules: Rules
@@ -70,15 +70,6 @@ class Results:
     @property
     def notices(self) -> tuple[Notice, ...]:
         return (*self.source_notices, *(notice for run in self.scored_runs for notice in run.notices))
-
-    @property
-    def warnings(self) -> list[str]:
-        """Why a number may mislead."""
-        return [str(notice) for notice in self.notices if notice.level == "warning"]
-
-    @property
-    def notes(self) -> list[str]:
-        return [str(notice) for notice in self.notices if notice.level == "note"]
 
     @cached_property
     def mean(self) -> dict[str, dict[str, float | None]]:

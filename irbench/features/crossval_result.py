@@ -11,12 +11,11 @@ from typing import Any, Literal
 import polars as pl
 
 from irbench.core.errors import UsageError
-from irbench.core.notice import Notice
+from irbench.core.notice import Notice, Noticed
 from irbench.core.qrels import Qrels
 from irbench.core.run import Run
 from irbench.core.split import Split
 from irbench.core.table import Table, Value
-from irbench.features.noticed import Noticed
 from irbench.formats.output import chosen_format, open_output
 from irbench.formats.tables import to_text
 

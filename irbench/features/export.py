@@ -13,13 +13,12 @@ from numpy.typing import NDArray
 
 from irbench.core.arrays import Ints
 from irbench.core.errors import InputError, UsageError, counted
-from irbench.core.notice import Notice
+from irbench.core.notice import Notice, Noticed
 from irbench.features.cleaner import Cleaner, open_matrix, usable_rows
 from irbench.features.cleaning import CleaningLike, as_cleaning
 from irbench.features.files import require_new_name
 from irbench.features.folds import find_split, folds_of, is_training_part, limited
 from irbench.features.inputs import Inputs, stored_splits
-from irbench.features.noticed import Noticed
 from irbench.features.ranking import JudgedPairs
 from irbench.features.records import Records
 from irbench.features.selection import Selection

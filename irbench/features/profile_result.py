@@ -5,9 +5,8 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from irbench.core.errors import UsageError, counted, suggest
-from irbench.core.notice import Notice
+from irbench.core.notice import Notice, Noticed
 from irbench.core.table import Table, Value
-from irbench.features.noticed import Noticed
 from irbench.formats.tables import to_html, to_text
 
 Kind = Literal["number", "text", "vector", "sparse", "frames", "mixed"]

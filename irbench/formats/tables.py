@@ -34,12 +34,14 @@ def printable(text: str) -> str:
 
 
 def display(value: Value, digits: int = 4) -> str:
-    """A value as people read it. A small number never shows as a bare zero."""
+    """A value as people read it. A small number never shows as a bare zero, nor a huge one with all its digits."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return UNDEFINED
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
+        if abs(value) >= 1e15:
+            return f"{value:.{digits}e}"
         return f"{value:.1e}" if 0 < abs(value) < 0.5 * 10**-digits else f"{value:z.{digits}f}"
     return printable(str(value))
 

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from irbench.core.errors import UsageError
-from irbench.core.notice import Notice
+from irbench.core.notice import Notice, Noticed
 from irbench.evaluation.results import Results
 from irbench.formats.tables import to_html, to_latex, to_markdown, to_records, to_text
 from irbench.stats.method import Method
@@ -53,7 +53,7 @@ class Standing:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
+class Comparison(Noticed):
     """``standings`` and ``detectable`` go by measure, and standings keep the order of the runs.
 
     ``detectable`` is the smallest true difference that a paired t-test of a typical pair finds four times in five.
@@ -71,14 +71,6 @@ class Comparison:
     @property
     def notices(self) -> tuple[Notice, ...]:
         return (*self.results.notices, *self.test_notices)
-
-    @property
-    def warnings(self) -> list[str]:
-        return [str(notice) for notice in self.notices if notice.level == "warning"]
-
-    @property
-    def notes(self) -> list[str]:
-        return [str(notice) for notice in self.notices if notice.level == "note"]
 
     @cached_property
     def regressions(self) -> tuple[Pair, ...]:

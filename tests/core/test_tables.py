@@ -37,3 +37,7 @@ def test_a_tiny_value_is_not_shown_as_zero():
 
 def test_json_has_null_for_undefined():
     assert json.loads(tables.to_json({"a": [float("nan"), float("inf"), 0.1]})) == {"a": [None, None, 0.1]}
+
+
+def test_a_huge_value_stays_short():
+    assert tables.display(-1.5e300) == "-1.5000e+300"
