@@ -25,12 +25,17 @@ class Bench:
         self.qrels, self.run = workloads.qrels(folder, LARGE, 10), workloads.run(folder, LARGE)
 
     @cached_property
-    def ours(self):
-        return timing.irbench_eval(self.qrels, self.run).timed(self.repeats)
+    def headline(self):
+        jobs = [timing.irbench_eval(self.qrels, self.run), timing.python_peer("pytrec_eval", self.qrels, [self.run])]
+        return timing.in_turn(jobs, self.repeats)
 
-    @cached_property
+    @property
+    def ours(self):
+        return self.headline[0]
+
+    @property
     def pytrec_eval(self):
-        return timing.python_peer("pytrec_eval", self.qrels, [self.run]).timed(self.repeats)
+        return self.headline[1]
 
     def large(self):
         row("7M lines", self.ours, "pytrec_eval", self.pytrec_eval)
@@ -49,8 +54,9 @@ class Bench:
 
     def all_trec(self):
         for command in ("eval", "trec-eval"):
-            ours = timing.irbench(command, "-m", "all_trec", self.qrels, self.run).timed(self.repeats)
-            row(f"7M lines, {command} -m all_trec", ours, "irbench, five measures", self.ours)
+            every = timing.irbench(command, "-m", "all_trec", self.qrels, self.run)
+            ours, five = timing.in_turn([every, timing.irbench_eval(self.qrels, self.run)], self.repeats)
+            row(f"7M lines, {command} -m all_trec", ours, "irbench, five measures", five)
 
     def tenfold(self):
         files = workloads.qrels(self.folder, 10 * LARGE, 10), workloads.run(self.folder, 10 * LARGE)
@@ -79,10 +85,11 @@ class Bench:
     def small(self):
         qrels = workloads.qrels(self.folder, SMALL, 500)
         runs = [workloads.run(self.folder, SMALL, seed) for seed in range(100)]
-        ours = timing.irbench_eval(qrels, runs[0]).timed(3 * self.repeats)
-        row("one run of 50 × 1,000", ours, "ir_measures", timing.ir_measures(qrels, runs[0]).timed(3 * self.repeats))
-        ours = timing.irbench_eval(qrels, *runs).timed(self.repeats)
-        row("100 such runs", ours, "trec_eval", timing.trec_eval(qrels, runs).timed(self.repeats))
+        jobs = [timing.irbench_eval(qrels, runs[0]), timing.ir_measures(qrels, runs[0])]
+        ours, peer = timing.in_turn(jobs, 3 * self.repeats)
+        row("one run of 50 × 1,000", ours, "ir_measures", peer)
+        ours, peer = timing.in_turn([timing.irbench_eval(qrels, *runs), timing.trec_eval(qrels, runs)], self.repeats)
+        row("100 such runs", ours, "trec_eval", peer)
 
 
 def row(work, ours, peer_name, peer):

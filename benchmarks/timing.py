@@ -50,9 +50,16 @@ class Job:
         return Timing(seconds, peak, means)
 
     def timed(self, repeats: int) -> Timing:
-        timings = [self.once() for _ in range(repeats)]
-        seconds = min(timing.seconds for timing in timings)
-        return Timing(seconds, max(timing.mebibytes for timing in timings), timings[0].means)
+        return in_turn([self], repeats)[0]
+
+
+def in_turn(jobs: list[Job], repeats: int) -> list[Timing]:
+    """Each job's best time and highest peak. Taking turns spreads a shared machine's slow spells over all of them."""
+    rounds = [[job.once() for job in jobs] for _ in range(repeats)]
+    return [
+        Timing(min(one.seconds for one in own), max(one.mebibytes for one in own), own[0].means)
+        for own in zip(*rounds, strict=True)
+    ]
 
 
 def irbench(*arguments, **options) -> Job:

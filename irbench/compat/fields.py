@@ -12,12 +12,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from irbench.core.blocks import in_threads
 from irbench.core.errors import InputError
 from irbench.formats.intake import as_input
 
 ENCODING = "latin-1"
 
-_CHUNK_BYTES = 4 << 20
+_CHUNK_BYTES = 6 << 20
 _OTHER_SPACES = b"\t\r\v\f"
 _TO_SPACE = bytes.maketrans(_OTHER_SPACES, b" " * len(_OTHER_SPACES))
 _SPACE, _NEWLINE = b" \n"
@@ -49,11 +50,11 @@ class FieldFile:
 
     def frames(self) -> Iterator[pl.DataFrame]:
         empty = True
-        for index, chunk in enumerate(self._chunks()):
+        parsed = in_threads(lambda chunk: (chunk, self._parsed_quickly(chunk)), self._chunks())
+        for index, (chunk, frame) in enumerate(parsed):
             if chunk.find(b"\n") == len(chunk) - 1 and b"\r" in chunk.strip():
                 # trec_eval would take all but the first line for trailing fields, and drop them in silence.
                 raise InputError("Lines end in a bare carriage return", "Save it with LF line ends.", path=self.path)
-            frame = self._parsed_quickly(chunk)
             if frame is None:
                 frame = self._parsed_line_by_line(chunk, index)
             if frame.height:

@@ -137,7 +137,7 @@ class _TagWatch:
         self.names: list[str] = []
 
     def second_ranking(self, block: pl.DataFrame) -> int | None:
-        places = pl.Series((block["rank"].to_numpy() == 1).nonzero()[0])
+        places = (block["rank"].to_numpy() == 1).nonzero()[0]
         firsts = (block[name].gather(places).to_list() for name in ("query", "tag", "line"))
         for query, tag, line in zip(*firsts, strict=True):
             if (other := self._tag_of.setdefault(query, tag)) != tag:
