@@ -8,6 +8,7 @@ from typing import Any, Literal
 from irbench.core.errors import InputError, counted
 from irbench.core.notice import Notice
 from irbench.core.table import Table, Value
+from irbench.formats.comments import COMMENTED_REMEDY
 from irbench.formats.grid import EXAMPLES, CollectedFaults
 from irbench.formats.intake import STANDARD_INPUT
 
@@ -121,6 +122,10 @@ def fault_findings(faults: CollectedFaults) -> Iterator[Finding]:
         }.get(code, f"{rows} whose {code.removeprefix('bad-')} is not a finite number")
         examples = tuple(Example(error.line, error.message) for error in errors)
         yield Finding(code, "error", count, message, errors[0].remedy or "", examples)
+    if count := len(faults.commented):
+        examples = tuple(Example(line, "begins with #") for line in sorted(faults.commented)[:EXAMPLES])
+        message = f"{counted(count, 'row')} skipped as commented out"
+        yield Finding("commented-rows", "warning", count, message, COMMENTED_REMEDY, examples)
 
 
 def unreadable_finding(error: InputError) -> Finding:

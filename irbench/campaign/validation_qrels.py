@@ -21,7 +21,9 @@ from irbench.formats.grid import EXAMPLES, CollectedFaults
 
 
 def check_qrels(qrels: Qrels, faults: CollectedFaults, expected: Expected, rules: Rules) -> CheckedFile:
-    findings = [*fault_findings(faults), *notice_findings(qrels.notices)]
+    findings = list(fault_findings(faults))
+    found_codes = {finding.code for finding in findings}
+    findings += notice_findings([notice for notice in qrels.notices if notice.code not in found_codes])
     rows = qrels.frame if "line" in qrels.frame.columns else qrels.frame.with_columns(line=pl.lit(None, pl.Int64))
     profile: dict[str, Any] = {"rows": 0, "queries": 0}
     if rows.height:

@@ -21,8 +21,14 @@ METADATA_KEY = "irbench"
 TRAINED, HELD_OUT = "@trained", "@held-out"
 
 
+@dataclass
 class Faults:
-    """Where readers report bad rows, which they then drop. This one raises the first."""
+    """Where readers report bad rows, which they then drop. This one raises the first.
+
+    ``commented`` holds the lines of whole rows that were skipped as comments.
+    """
+
+    commented: set[int] = field(default_factory=set)
 
     def report(self, code: str, count: int, errors: Iterable[InputError]) -> None:
         raise next(iter(errors))

@@ -8,7 +8,7 @@ from irbench.core.notice import Notice
 from irbench.formats.columns import Layout, folded, layout_by_names, layout_by_order, role_of
 from irbench.formats.grid import Grid, quoted
 from irbench.formats.options import Kind, ReadOptions
-from irbench.formats.sniffing import is_number
+from irbench.formats.spelling import is_number
 
 SWAPPED = "Were the qrels and the run swapped? The qrels come first. If not, say what each column holds with --columns."
 # The third and last column of a run, until it is known to be a rank or a score.

@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from irbench.core.errors import counted
 from irbench.core.notice import Notice
 from irbench.core.qrels import QRELS_COLUMNS, Qrels
 from irbench.formats.cells import typed_blocks
 from irbench.formats.columns import Layout, folded
+from irbench.formats.comments import COMMENTED_REMEDY
 from irbench.formats.detection import blaming_forced_format, open_grid
 from irbench.formats.grid import CollectedFaults, Faults, Grid, empty
 from irbench.formats.layouts import SWAPPED, id_notices, qrels_layout
@@ -31,11 +33,24 @@ def qrels_in(source: Any, name: str, options: ReadOptions, faults: Faults) -> Qr
             return Qrels(pl.DataFrame(schema={"query": pl.String, "doc": pl.String, "grade": pl.Float64}), name)
         raise empty(grid.path)
     frame = pl.concat(blocks, rechunk=True)
-    notices = grid.notices + id_notices(grid, layout)
+    notices = grid.notices + id_notices(grid, layout) + _hash_notices(frame, grid, faults)
     if options.format is None and options.columns is None and _could_be_a_run(grid, layout):
         notices += _check_grades(frame, grid)
     kept = (*QRELS_COLUMNS, "line") if grid.has_lines else QRELS_COLUMNS
     return Qrels(frame.select(name for name in kept if name in frame.columns), name, grid.path, notices)
+
+
+def _hash_notices(frame: pl.DataFrame, grid: Grid, faults: Faults) -> tuple[Notice, ...]:
+    """A judged query counts in every mean, so neither reading of a row that begins with ``#`` goes unsaid."""
+    notices = []
+    if faults.commented:
+        what = f"{counted(len(faults.commented), 'row')} skipped as commented out, from line {min(faults.commented)}"
+        notices.append(Notice("commented-rows", f"{grid.path}: {what}. {COMMENTED_REMEDY}"))
+    if grid.names is None and (has_hash := frame["query"].str.starts_with("#")).any() and not has_hash.all():
+        query, line = frame.filter(has_hash).select("query", "line").row(0)
+        what = f"rows such as line {line} begin with # and were read as judgements, there of query {query}"
+        notices.append(Notice("hash-ids", f"{grid.path}: {what}. To comment one out, put a space after the #."))
+    return tuple(notices)
 
 
 def _could_be_a_run(grid: Grid, layout: Layout) -> bool:

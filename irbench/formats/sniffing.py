@@ -4,16 +4,18 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
 from irbench.core.errors import InputError
 from irbench.core.notice import Notice
 from irbench.formats.columns import is_header
+from irbench.formats.comments import HASH_ID, RowForm, likely_rows
 from irbench.formats.grid import Grid, empty, quoted
 from irbench.formats.intake import Input
 from irbench.formats.options import Kind, ReadOptions
+from irbench.formats.spelling import is_number as is_number
+from irbench.formats.spelling import shape
 from irbench.formats.splitting import Dialect, Row, allow_long_cells, split_blocks
 from irbench.formats.text import text_blocks
 
@@ -22,11 +24,9 @@ TITLE_LINES = 12
 TREC_WIDTH = {"run": 6, "qrels": 4}
 _SEPARATORS = ("\t", ";", ",", "|")
 _FORCED = {"csv": (";", ","), "tsv": ("\t",), "beir": ("\t",)}
-_NUMBER = re.compile(r"[-+−]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.I)
 _GROUPED_BY_COMMAS = re.compile(r"-?[1-9]\d{0,2}(?:,\d{3})+\.\d+")
 _GROUPED_BY_POINTS = re.compile(r"-?[1-9]\d{0,2}(?:[. \u00a0\u202f]\d{3})+,\d+")
 _POINT_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
-_HASH_ID = re.compile(r"#+[^\s#]")
 _FIELD = re.compile(r"[^ \t]+")
 
 Line = tuple[int, str]
@@ -42,9 +42,9 @@ class Start:
     first_line: int
     titles: Sequence[Row] = ()
 
-
-def is_number(cell: str) -> bool:
-    return len(cell) < 400 and _NUMBER.fullmatch(cell) is not None
+    @property
+    def form(self) -> RowForm | None:
+        return None if self.names is not None else RowForm.of([cells for _, cells in self.rows], self.width)
 
 
 def text_grid(source: Input, kind: Kind, options: ReadOptions) -> Grid:
@@ -54,35 +54,18 @@ def text_grid(source: Input, kind: Kind, options: ReadOptions) -> Grid:
     separators: Sequence[str] = _FORCED.get(options.format or "", _SEPARATORS)
     if lines and (hint := re.fullmatch(r'"?sep=([ -~\t])"?[,;]*', lines[0][1], re.I)) and hint[1] != '"':
         lines, separators = lines[1:], hint[1]
-    if not any(_is_content(text) for _, text in lines):
-        if any("#" in text for _, text in lines):
-            raise InputError(
-                "The file is empty but for comments",
-                "If ids begin with #, save it as CSV with a header.",
-                path=source.path,
-            )
-        raise empty(source.path)
     separator, start = _find_header(lines, separators, kind, options) or (None, None)
-    notices: tuple[Notice, ...] = ()
     if start is None:
-        remarks = [line for line in lines if not _is_content(line[1])]
-        lines = [line for line in lines if _is_content(line[1]) or kind not in TREC_WIDTH]
-        separator = _separator(lines, separators, kind, options)
-        start = start_of(list(_rows(lines, separator)), kind, options, source.path)
-        if separator == "\t" and start.names is None and kind in TREC_WIDTH and not _all_quoted(lines, start):
-            separator = None
-        elif separator is None and _all_quoted(lines, start):
-            separator, start = " ", start_of(list(_rows(lines, " ")), kind, options, source.path)
-        if start.names is None and kind in TREC_WIDTH:
-            # Judgements are small, and a query that they lose is missed by nothing else.
-            remarks = _all_remarks(source, options) if kind == "qrels" else remarks
-            notices = _commented_row_notices(remarks, separator, start.width, source.path)
+        data = _without_comments(lines, separators, kind, options) if kind in TREC_WIDTH else lines
+        if not any(text.strip(" \t,;") and not text.lstrip().startswith("# ") for _, text in data):
+            if any("#" in text for _, text in lines):
+                raise InputError("The file is empty but for comments", "Give at least one row.", path=source.path)
+            raise empty(source.path)
+        separator, start = _unheaded(data, separators, kind, options, source.path)
     if start.width > options.limits.columns:
         raise options.limits.exceeded("columns", "The line has more fields than", source.path, start.first_line)
-    longest, has_header = getattr(options.limits, limit), start.names is not None
-    dialect = Dialect(
-        source.path, separator, start.width, start.first_line, longest, has_header, kind not in TREC_WIDTH
-    )
+    longest, first = getattr(options.limits, limit), _first_to_read(lines, separator, start)
+    dialect = Dialect(source.path, separator, start.width, first, longest, start.form, kind not in TREC_WIDTH)
     return Grid(
         path=source.path,
         format="text" if separator in (None, " ") else "tsv" if separator == "\t" else "csv",
@@ -93,7 +76,7 @@ def text_grid(source: Input, kind: Kind, options: ReadOptions) -> Grid:
         first_line=start.first_line,
         separator=separator,
         decimal=decimal_mark(start, separator),
-        notices=title_notices(start, source.path) + notices,
+        notices=title_notices(start, source.path),
     )
 
 
@@ -158,24 +141,43 @@ def title_notices(start: Start, path: str) -> tuple[Notice, ...]:
     return (Notice("skipped-title", message, "note"),)
 
 
-def _all_remarks(source: Input, options: ReadOptions) -> list[Line]:
-    found: list[Line] = []
-    with suppress(InputError):  # Reading comes upon it in its turn.
-        for block in text_blocks(source, options):
-            if len(found) < SAMPLE_LINES and (block.data.startswith(b"#") or b"\n#" in block.data):
-                found += (line for line in block.numbered() if _HASH_ID.match(line[1]))
-    return found
+def _unheaded(
+    lines: Sequence[Line], separators: Sequence[str], kind: Kind, options: ReadOptions, path: str
+) -> tuple[str | None, Start]:
+    separator = _separator(lines, separators, kind, options)
+    start = start_of(list(_rows(lines, separator)), kind, options, path)
+    if separator == "\t" and start.names is None and kind in TREC_WIDTH and not _all_quoted(lines, start):
+        return None, start
+    if separator is None and _all_quoted(lines, start):
+        return " ", start_of(list(_rows(lines, " ")), kind, options, path)
+    return separator, start
 
 
-def _commented_row_notices(remarks: list[Line], separator: str | None, width: int, path: str) -> tuple[Notice, ...]:
-    """A hashtag as a query id cannot be told from a row that was commented out."""
-    for line, cells in _rows([line for line in remarks if _HASH_ID.match(line[1])], separator):
-        if len(cells) == width and is_number(cells[min(width, 5) - 1]):
-            message = f"{path}: rows such as line {line} begin with # and were skipped as comments"
-            return (
-                Notice("commented-rows", f"{message}; if their ids begin with #, save the file as CSV with a header"),
-            )
-    return ()
+def _without_comments(lines: Sequence[Line], separators: Sequence[str], kind: Kind, options: ReadOptions) -> list[Line]:
+    """The lines that hold data or a title. Those that surely do show what a row with a ``#`` id would look like."""
+    plain = [line for line in lines if _is_content(line[1])]
+    marked = [line for line in lines if re.match(HASH_ID, line[1].lstrip())]
+    if not marked:
+        return plain
+    likely = likely_rows([text for _, text in marked])
+    sure = sorted(plain + [line for line in marked if line[1] in likely]) or marked
+    separator = _separator(sure, separators, kind, options)
+    split = None if separator == "\t" and not all("\t" in text for _, text in sure) else separator
+    rows = [cells for _, cells in _rows(sure, split)]
+    form = RowForm.of(rows, len(options.column_order) or _commonest(map(len, rows), TREC_WIDTH[kind]))
+    if not plain and not form.numeric and not options.column_order:
+        return []
+    kept = [line for line in marked for _, cells in _rows([line], split) if form.reading(cells) == "row"]
+    return sorted(plain + kept)
+
+
+def _first_to_read(lines: Sequence[Line], separator: str | None, start: Start) -> int:
+    """Rows that were commented out above the data are read too, to be counted."""
+    if (form := start.form) is None:
+        return start.first_line
+    after = start.titles[-1][0] if start.titles else 0
+    above = _rows([line for line in lines if after < line[0] < start.first_line], separator)
+    return next((line for line, cells in above if form.reading(cells) == "commented-row"), start.first_line)
 
 
 def _headed(rows: Sequence[Row], place: int, line: int) -> Start:
@@ -188,14 +190,15 @@ def first_lines(source: Input, options: ReadOptions, limit: str) -> list[Line]:
     blocks = text_blocks(source, options, limit=limit, size=2**13)
     lines = (line for block in blocks if not block.data.isspace() for line in block.numbered() if line[1].strip())
     found: list[Line] = []
-    content = size = 0
+    content = hash_ids = size = 0
     try:
         for line in lines:
             is_content = _is_content(line[1])
-            if is_content or len(found) < SAMPLE_LINES:
+            has_hash_id = not is_content and re.match(HASH_ID, line[1].lstrip()) is not None
+            if is_content or (hash_ids if has_hash_id else len(found)) < SAMPLE_LINES:
                 found.append(line)
-            content, size = content + is_content, size + len(line[1])
-            if content >= SAMPLE_LINES or (content >= TITLE_LINES and size > 2**20):
+            content, hash_ids, size = content + is_content, hash_ids + has_hash_id, size + len(line[1])
+            if content >= SAMPLE_LINES or (content + hash_ids >= TITLE_LINES and size > 2**20):
                 break
     except InputError:
         if content < TITLE_LINES:
@@ -309,15 +312,11 @@ def _is_title(cells: Sequence[str], below: Sequence[Row], width: int) -> bool:
     if len(cells) != width:
         if has_constant and len(words) > 1 and "".join(words[1:]).isalpha():
             return True
-        return not (len(cells) > 1 and _shape(cells[0]) == _shape(data[-1][0]) and re.search(r"\d", cells[0]))
+        return not (len(cells) > 1 and shape(cells[0]) == shape(data[-1][0]) and re.search(r"\d", cells[0]))
     unfit = [place for place in numeric if not is_number(cells[place])]
     # A title may end in a year, but has a word where TREC's second column has a constant.
     has_word = has_constant and cells[1].isalpha()
-    return has_word or (unfit == numeric and _shape(cells[0]) != _shape(data[-1][0]))
-
-
-def _shape(cell: str) -> str:
-    return re.sub(r"\d+", "0", cell)
+    return has_word or (unfit == numeric and shape(cells[0]) != shape(data[-1][0]))
 
 
 def _filled_width(cells: Sequence[str]) -> int:

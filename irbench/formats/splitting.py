@@ -11,6 +11,7 @@ import polars as pl
 
 from irbench.core.blocks import in_threads
 from irbench.core.errors import InputError, counted
+from irbench.formats.comments import HASH_ID, RowForm
 from irbench.formats.grid import Faults, Wanted, quoted
 from irbench.formats.regular import parse_regular
 from irbench.formats.text import TextBlock
@@ -20,20 +21,23 @@ Row = tuple[int, Sequence[str]]
 
 @dataclass(frozen=True)
 class Dialect:
-    """``separator`` None is any run of spaces and tabs, where quotes are ordinary characters."""
+    """``separator`` None is any run of spaces and tabs, where quotes are ordinary characters.
+
+    ``form`` is None under a header.
+    """
 
     path: str
     separator: str | None
     width: int
     first_line: int
     longest_cell: int
-    has_header: bool = False
+    form: RowForm | None
     is_free_text: bool = False
 
     @property
     def comment(self) -> str | None:
-        """What begins a comment that has the shape of a row. Under a header, ``#tag`` is an id."""
-        return "#" if not self.has_header else None if self.is_free_text else "# "
+        """What may begin a comment that has the shape of a row. Under a header, ``#tag`` is an id."""
+        return "#" if self.form else None if self.is_free_text else "# "
 
 
 def split_blocks(
@@ -59,7 +63,7 @@ def frame_of_rows(rows: Iterable[Row], dialect: Dialect, faults: Faults) -> pl.D
     lines, kept, ragged = [], [], []
     for line, cells in rows:
         fits = len(cells) == width or (len(cells) > width and not "".join(cells[width:]).strip())
-        if cells and (comment := dialect.comment if fits else "#") and cells[0].startswith(comment):
+        if cells and cells[0].startswith("#") and _is_comment(line, cells[:width] if fits else cells, dialect, faults):
             continue
         if fits:
             lines.append(line)
@@ -75,6 +79,16 @@ def frame_of_rows(rows: Iterable[Row], dialect: Dialect, faults: Faults) -> pl.D
 
 def allow_long_cells(length: int) -> None:
     csv.field_size_limit(max(csv.field_size_limit(), min(length, 2**31 - 1)))
+
+
+def _is_comment(line: int, cells: Sequence[str | None], dialect: Dialect, faults: Faults) -> bool:
+    texts = [(cell or "").strip() for cell in cells]
+    if dialect.form is None:
+        return len(texts) != dialect.width or bool(dialect.comment and (cells[0] or "").startswith(dialect.comment))
+    reading = dialect.form.reading(texts)
+    if reading == "commented-row":
+        faults.commented.add(line)
+    return reading != "row"
 
 
 def _from_line(blocks: Iterable[TextBlock], first: int) -> Iterator[TextBlock]:
@@ -125,7 +139,7 @@ def _split_tolerantly(block: TextBlock, dialect: Dialect, faults: Faults) -> pl.
     text, cells, width = pl.col("text"), pl.col("cells"), dialect.width
     rows = (
         pl.DataFrame({"text": _lines(squeezed), "line": np.arange(block.lines) + block.first_line})
-        .filter(text != "", ~text.str.starts_with("#"))
+        .filter(text != "", ~text.str.starts_with("#") | text.str.contains(HASH_ID))
         .with_columns(cells=text.str.split(" "))
     )
     fits = cells.list.len() == width
@@ -134,6 +148,9 @@ def _split_tolerantly(block: TextBlock, dialect: Dialect, faults: Faults) -> pl.
         by_tab = _lines(block).gather(rows["line"] - block.first_line).str.split("\t")
         trimmed = by_tab.list.eval(pl.element().str.strip_chars(" ").replace("", None))
         rows = rows.with_columns(cells=pl.when(~fits & (trimmed.list.len() == width)).then(trimmed).otherwise(cells))
+    marked = rows.filter(text.str.starts_with("#")).select("line", "cells").iter_rows()
+    if comments := [line for line, row in marked if _is_comment(line, row, dialect, faults)]:
+        rows = rows.filter(~pl.col("line").is_in(comments))
     ragged = rows.filter(~fits).select("line", cells.list.len(), "text")
     if ragged.height:
         faults.report("ragged-lines", ragged.height, (_ragged(dialect, *row) for row in ragged.iter_rows()))
@@ -209,6 +226,6 @@ def _ragged(dialect: Dialect, line: int, count: int, text: str) -> InputError:
         remedy = "If an id holds a space, separate the fields with tabs."
     else:
         remedy = f"Put quotes around a cell that holds {dialect.separator!r}."
-    others = "the header has" if dialect.has_header else "the others have"
+    others = "the header has" if dialect.form is None else "the others have"
     message = f"The line has {counted(count, 'field')} where {others} {dialect.width}: {quoted(text)}"
     return InputError(message, remedy, path=dialect.path, line=line)

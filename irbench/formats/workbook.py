@@ -24,7 +24,7 @@ def workbook_grid(source: Input, kind: Kind, options: ReadOptions) -> Grid:
     sample = rows[:SAMPLE_LINES]
     start = header_among(sample, kind, options) or start_of(sample, kind, options, source.path)
     has_header = start.names is not None
-    dialect = Dialect(source.path, "\t", start.width, start.first_line, 0, has_header, is_free_text=True)
+    dialect = Dialect(source.path, "\t", start.width, start.first_line, 0, start.form, is_free_text=True)
     # A header's own line ends do not count in a sheet.
     first_line = start.rows[0][0] if start.rows else start.first_line
 

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from irbench import validate
 from irbench.core.errors import InputError, UsageError
 from irbench.formats import text
 from irbench.formats.reading import ReadOptions, read_qrels, read_run, read_runs
@@ -203,12 +204,33 @@ def test_whole_scores_in_the_place_of_ranks_give_a_warning(write):
     assert not read_run(path, columns="query,_,doc,rank,score,_").notices
 
 
-def test_rows_that_begin_with_a_hash_are_not_lost_in_silence(write):
+@pytest.mark.parametrize("separator", [" ", "\t", ",", ";"])
+@pytest.mark.parametrize("queries", [["#tag", "1"], ["1", "#tag"], ["#1", "#2"], ["#a", "b", "#c"]])
+@pytest.mark.parametrize("depth", [1, 70])
+def test_an_id_may_begin_with_a_hash(write, separator, queries, depth):
+    pairs = [(query, f"d{rank}") for query in queries for rank in range(depth)]
+    remarks = "#made in May 2024\n# 1 Q0 a 1 2 sys\n"
+    for read, row in [(read_run, "{} Q0 {} 1 2.5 sys\n"), (read_qrels, "{} 0 {} 1\n"), (read_qrels, "{} {} 1\n")]:
+        rows = "".join(row.format(*pair) for pair in pairs).replace(" ", separator)
+        assert read(write("file", remarks + rows + "#the end\n")).to_polars().select("query", "doc").rows() == pairs
+
+
+def test_qrels_say_how_rows_with_a_hash_were_read(write):
     judged = "#topic iteration doc grade\n# 1 0 1\n" + "".join(f"1 0 d{number} 1\n" for number in range(100))
     assert not read_qrels(write("qrels", judged)).notices
-    [notice] = read_qrels(write("qrels", judged + "#tag 0 a 1\n")).notices
-    assert (notice.code, "line 103" in notice.message) == ("commented-rows", True)
-    assert [notice.code for notice in read_run(write("run", RUN + "#tag Q0 a 1 2 sys\n")).notices] == [notice.code]
+    for row, code, rows in [("#27 0 a 1\n", "commented-rows", 100), ("#tag 0 a 1\n", "hash-ids", 101)]:
+        qrels = read_qrels(write("qrels", judged + row))
+        [notice] = qrels.notices
+        assert (notice.code, "line 103" in notice.message, qrels.to_polars().height) == (code, True, rows)
+
+
+def test_rows_that_were_commented_out_of_a_run_are_skipped_and_counted(write):
+    rows = [f"{query} Q0 d{rank} {rank} {-rank} s\n" for query in ("#q1", "q2", "#q3") for rank in range(1, 71)]
+    path = write("run", "".join(rows))
+    assert read_run(path).to_polars()["query"].to_list() == ["q2"] * 70
+    assert [(found.code, found.count) for found in validate(None, path).files[0].findings] == [("commented-rows", 140)]
+    with pytest.raises(InputError, match="'high' is not a number"):
+        read_run(write("run", "".join(rows) + "#tag Q0 a 1 high s\n")).to_polars()
 
 
 def test_a_title_is_skipped_with_a_note(write):

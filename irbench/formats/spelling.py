@@ -1,0 +1,14 @@
+"""What a cell looks like, before its column is known."""
+
+import re
+
+_NUMBER = re.compile(r"[-+−]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.I)
+
+
+def is_number(cell: str) -> bool:
+    return len(cell) < 400 and _NUMBER.fullmatch(cell) is not None
+
+
+def shape(cell: str) -> str:
+    """The same for ids that differ only in their numbers."""
+    return re.sub(r"\d+", "0", cell)
