@@ -1,7 +1,7 @@
-"""Time `irbench report` on the 68 runs of CLEF eHealth 2015, and on generated runs of 7,000 queries × 1,000 documents.
+"""Time `irbench report` on the 68 runs of CLEF eHealth 2015, and on generated runs of 7,000 queries.
 
-Run `python benchmarks/report_site.py SCRATCH [RUNS]` with IRBENCH_TEST_DATA naming the folder that holds
-data/clef-ehealth-2015. RUNS is the number of generated runs, 3 by default. Exits with 1 if a target is missed.
+Run `python benchmarks/report_site.py SCRATCH` with IRBENCH_TEST_DATA naming the folder that holds
+data/clef-ehealth-2015. It writes 3 GB. Exits with 1 if a target is missed.
 """
 
 import os
@@ -26,20 +26,19 @@ def meets_target(label: str, seconds: float, out: Path, *source) -> bool:
     return timing.seconds < seconds and front < FRONT_PAGE_BYTES
 
 
-def main(scratch: Path, count: int) -> bool:
+def main(scratch: Path) -> bool:
     scratch.mkdir(parents=True, exist_ok=True)
     real = Path(os.environ["IRBENCH_TEST_DATA"]) / "data" / "clef-ehealth-2015"
     campaign = real / "qrels.eng.clef2015.qtest.graded.txt.gz", real / "runs-top100", "--name-pattern", "{team}_*"
-    generated = workloads.qrels(scratch, QUERIES, JUDGED), *(workloads.run(scratch, QUERIES, n) for n in range(count))
-    return all(
-        [
-            meets_target("68 runs, 66 queries", 15, scratch / "site-real", *campaign),
-            meets_target(f"{count} runs, {QUERIES:,} queries", 60, scratch / "site-large", *generated),
-        ]
-    )
+    met = meets_target("68 runs of 66 × 100", 15, scratch / "site", *campaign)
+    qrels = workloads.qrels(scratch, QUERIES, JUDGED)
+    for count, depth in ((3, 1000), (68, 100)):
+        runs = [workloads.run(scratch, QUERIES, seed, depth) for seed in range(count)]
+        met &= meets_target(f"{count} runs of {QUERIES:,} × {depth:,}", 60, scratch / "site", qrels, *runs)
+    return met
 
 
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    sys.exit(not main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 3))
+    sys.exit(not main(Path(sys.argv[1])))

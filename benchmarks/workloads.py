@@ -46,25 +46,25 @@ def qrels(folder: Path, queries: int, judged: int) -> Path:
     return _written(folder / f"qrels-{queries}x{judged}.txt", write)
 
 
-def run(folder: Path, queries: int, seed: int = 0) -> Path:
+def run(folder: Path, queries: int, seed: int = 0, depth: int = DEPTH) -> Path:
     """Scores have four decimals, so that about 2% of lines tie and 32-bit peers see the same ties."""
 
     def write(file):
         for first, ids, docs in _batches(queries):
             noise = np.random.default_rng([3, seed, first]).normal(15, 2, docs.shape)
             scores = (noise + 4 / (1 + np.arange(docs.shape[1]) / 20)).round(4)
-            order = np.argsort(-scores, axis=1)[:, :DEPTH]
+            order = np.argsort(-scores, axis=1)[:, :depth]
             frame = {
-                "query": ids.repeat(DEPTH),
+                "query": ids.repeat(depth),
                 "q0": "Q0",
                 "doc": np.take_along_axis(docs, order, axis=1).ravel(),
-                "rank": np.tile(np.arange(1, DEPTH + 1), len(ids)),
+                "rank": np.tile(np.arange(1, depth + 1), len(ids)),
                 "score": np.take_along_axis(scores, order, axis=1).ravel(),
                 "tag": "system",
             }
             pl.DataFrame(frame).write_csv(file, separator=" ", include_header=False, float_precision=4)
 
-    return _written(folder / f"run-{queries}-{seed}.txt", write)
+    return _written(folder / f"run-{queries}x{depth}-{seed}.txt", write)
 
 
 def _shuffled(text: bytes) -> bytes:

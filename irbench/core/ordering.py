@@ -65,6 +65,19 @@ class SortedBlock:
         row[places] = tied[order]
         return row
 
+    def ranked(self, depth: int | None) -> pl.DataFrame:
+        """The block's part of ``rankings``, down to ``depth``."""
+        rank, rows = positions(self.offsets), self.block.rows
+        if depth is None:
+            row = self.with_ties_broken()
+        else:
+            places = np.flatnonzero(rank <= depth)
+            wanted = np.zeros(rows.height, dtype=bool)
+            wanted[self.row[places]] = True
+            row, rank = self.with_ties_broken(wanted)[places], rank[places]
+        kept = [name for name in ("query", "doc", "score") if name in rows.columns]
+        return rows.select(kept)[row].insert_column(2, pl.Series("rank", rank))
+
 
 def rankings(run: Run, rules: Rules) -> pl.DataFrame:
     """The run as it is scored: ``query``, ``doc``, ``rank`` from 1, and ``score`` if it has scores.
@@ -77,12 +90,7 @@ def rankings(run: Run, rules: Rules) -> pl.DataFrame:
 def rankings_with_notices(run: Run, rules: Rules) -> tuple[pl.DataFrame, list[Notice]]:
     def ranked(block: QueryBlock) -> tuple[pl.DataFrame, Irregularity, Irregularity]:
         result = sort_block(block, rules, run.path or run.name)
-        row, rank = result.with_ties_broken(), positions(result.offsets)
-        if rules.depth is not None:
-            row, rank = row[rank <= rules.depth], rank[rank <= rules.depth]
-        kept = [name for name in ("query", "doc", "score") if name in block.rows.columns]
-        frame = block.rows.select(kept)[row].insert_column(2, pl.Series("rank", rank))
-        return frame, result.repeats, result.contradictions
+        return result.ranked(rules.depth), result.repeats, result.contradictions
 
     frames, repeats, contradictions = zip(*map_query_blocks(ranked, run), strict=True)
     return pl.concat(frames), order_notices(repeats, contradictions)

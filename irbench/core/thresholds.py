@@ -90,12 +90,13 @@ class Thresholds:
         tp = np.concatenate((0 * every, np.column_stack((self.tp - self.new_tp, self.tp)).ravel(), self.positives))
         order = np.argsort(curve, stable=True)
         x, y = ratio(fp, self.negatives[curve])[order], ratio(tp, self.positives[curve])[order]
-        # One search serves all curves: a point's key is its curve, then the first level that reaches it.
+        # One count serves all curves: a point's key is its curve, then the first level that reaches it.
         stride = len(levels) + 1
         keys = curve[order] * stride + np.searchsorted(levels, x)
-        left = np.searchsorted(keys, curves[:, None] * stride + np.arange(len(levels)), side="right") - 1
-        right = np.minimum(left + 1, len(x) - 1)
-        heights: Floats = y[left] + (y[right] - y[left]) * ratio(levels - x[left], x[right] - x[left])
+        reached = np.bincount(keys, minlength=len(every) * stride).cumsum().reshape(-1, stride)
+        left = reached[curves, :-1] - 1
+        slope = ratio(np.diff(y, append=0), np.diff(x, append=0))
+        heights: Floats = y[left] + slope[left] * (levels - x[left])
         return heights
 
     def _sum(self, values: Floats) -> Floats:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from irbench.core.blocks import in_threads
 from irbench.evaluation.curves import LEVELS
 from irbench.evaluation.results import ScoredRun
 from irbench.measures.notation import parse_measure
@@ -25,7 +26,7 @@ def mean_curves(site: Site) -> dict[str, Any]:
         "levels": LEVELS.tolist(),
         "cutoffs": cutoffs,
         "names": BY_CUTOFF,
-        "runs": [_curves_of(entry.scored, measures) for entry in site.entries],
+        "runs": list(in_threads(lambda entry: _curves_of(entry.scored, measures), site.entries)),
     }
 
 

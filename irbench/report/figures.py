@@ -26,7 +26,11 @@ def score_cells(columns: Sequence[tuple[Measure, Floats]]) -> list[Markup]:
     texts = []
     for measure, scores in columns:
         distinct, places = np.unique(scores, return_inverse=True)
-        texts.append(np.array([score_text(measure, score) for score in distinct.tolist()], dtype=object)[places])
+        # What score_text gives for most scores, without its checks.
+        is_plain = (distinct > 1e-4) & (distinct < 1e6) & (measure.definition.aggregate != "sum")
+        scored = zip(distinct.tolist(), is_plain.tolist(), strict=True)
+        shown = [f"{score:.4f}" if plain else score_text(measure, score) for score, plain in scored]
+        texts.append(np.array(shown, dtype=object)[places].tolist())
     return [Markup(f"<td>{'</td><td>'.join(row)}</td>") for row in zip(*texts, strict=True)]
 
 

@@ -9,8 +9,8 @@ from irbench.campaign.validation_runs import BlockFindings, RunCheck
 from irbench.core.blocks import QueryBlock, map_query_blocks
 from irbench.core.fingerprint import Fingerprint
 from irbench.core.notice import Notice
-from irbench.core.ordering import rankings
-from irbench.core.run import RUN_COLUMNS, Run
+from irbench.core.ordering import sort_block
+from irbench.core.run import RUN_COLUMNS
 from irbench.evaluation.results import Results, ScoredRun
 
 
@@ -29,7 +29,7 @@ class Inspection:
 def inspect_run(scored: ScoredRun, depth: int) -> Inspection:
     run, rules = scored.run, scored.judged.rules
     check, fingerprints = RunCheck(run, rules=rules), []
-    cut = rules if rules.judged_only else rules.changed(depth=min(depth, rules.depth or depth))
+    cut = rules.depth if rules.judged_only else min(depth, rules.depth or depth)
     kept = scored.judged.judgements.to_polars().filter(pl.col("grade") >= 0) if rules.judged_only else None
 
     def fingerprinted() -> Iterator[pl.DataFrame]:
@@ -39,12 +39,13 @@ def inspect_run(scored: ScoredRun, depth: int) -> Inspection:
             yield rows
 
     def examined(block: QueryBlock) -> tuple[BlockFindings, pl.DataFrame]:
-        top = rankings(Run.from_frame(run.name, block.rows), cut)
+        ordered = sort_block(block, rules, run.path or run.name)
+        top = ordered.ranked(cut)
         if kept is not None:
             top = top.join(kept, on=["query", "doc"], how="semi")
             top = top.filter(pl.col("rank").rank("ordinal").over("query") <= depth)
         score = pl.col("score") if "score" in top.columns else pl.lit(None, pl.Float64)
-        return check.block(block), top.select("query", "doc", "rank", score=score)
+        return check.block(block, ordered), top.select("query", "doc", "rank", score=score)
 
     parts = map_query_blocks(examined, check.run if run.known_fingerprint else replace(run, blocks=fingerprinted))
     known = {notice.code for notice in scored.notices}

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import orjson
 from markupsafe import Markup
 
 import irbench
@@ -22,7 +23,7 @@ from irbench.report.filenames import digest
 _HERE = Path(__file__).parent
 _STYLES = ("theme", "layout", "controls", "tables", "leaderboard", "charts", "documents", "print")
 _SHARED_SCRIPTS = ("core", "theme", "table", "chart", "chart-export", "line-chart")
-_SCRIPT_SAFE = str.maketrans({char: f"\\u{ord(char):04x}" for char in "<>&\u2028\u2029"})
+_SCRIPT_SAFE = {char: f"\\u{ord(char):04x}" for char in "<>&\u2028\u2029"}
 
 
 class SiteWriter:
@@ -149,10 +150,12 @@ def for_readers(message: str) -> str:
 def script_json(value: Mapping[str, Any] | list[Any]) -> Markup:
     """Compact JSON that cannot end the script element that holds it. NaN and infinities become null."""
     try:
-        text = json.dumps(value, allow_nan=False, ensure_ascii=False, separators=(",", ":"))
-    except ValueError:
-        return script_json(json.loads(to_json(value)))
-    return Markup(text.translate(_SCRIPT_SAFE) if any(char in text for char in "<>&\u2028\u2029") else text)
+        text = orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+    except TypeError:  # Lone surrogates, huge integers, and keys that are not text.
+        text = json.dumps(json.loads(to_json(value)), ensure_ascii=False, separators=(",", ":"))
+    for char, escape in _SCRIPT_SAFE.items():
+        text = text.replace(char, escape)
+    return Markup(text)
 
 
 @cache
