@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from irbench.classify.cells import Content, Matrix, distinct
 from irbench.classify.curves import Curve
-from irbench.classify.labels import in_order, lookalikes, no_and_yes, translated
+from irbench.classify.labels import in_order, lookalikes, missing_marks, no_and_yes, translated
 from irbench.classify.outputs import Output
 from irbench.classify.problem import Problem, System
 from irbench.core.errors import InputError, UsageError, counted, examples, suggest
@@ -44,6 +44,9 @@ class Encoder:
         if alike := lookalikes(known):
             names = examples(" and ".join(group) for group in alike)
             self._say("similar-classes", f"classes of the truth that look alike count as different: {names}")
+        if marks := missing_marks(known):
+            what = f"the truth's {examples(marks)} counts as a class; remove those rows if their label is missing"
+            self._say("missing-as-class", what)
         if self.threshold is not None and all(output.scores is None for output in outputs):
             self._say("threshold-unused", "no system has scores, so the threshold changes nothing")
         return (self._multilabel if several else self._single_label)(truth, outputs, classes)
@@ -163,12 +166,15 @@ class Encoder:
             scores = _reversed(output.scores.values)
         elif scores is not None and predicted is not None:
             agreement = _agreement(scores, predicted)
+            # Confidence in the predicted class is never below a half, and can follow the predictions closely.
+            is_confidence = _within_unit(scores) and scores.min() >= 0.5
             if agreement == 0:
                 scores = _reversed(scores)
                 what = f"its scores are lowest where it predicts {classes[place]}, so they are turned round"
                 self._say("reversed-scores", what, output)
-            elif agreement < 0.9:
+            elif agreement < (1 if is_confidence else 0.9):
                 what = f"its scores disagree with its predictions; they must rise with the chance of {classes[place]}"
+                what += ", and not with the confidence in whichever class is predicted" if is_confidence else ""
                 self._say("scores-disagree", what, output)
         system = self._decided(output, predicted, scores)
         return replace(system, predicted=system.predicted.reshape(-1).astype(np.int64))

@@ -11,6 +11,7 @@ _NO_AND_YES = (
 _NEGATIONS = ("non", *(word + mark for word in ("no", "non", "not") for mark in " -_"))
 # Programs write one decision in any of these ways. Words such as "negative" may be classes among others.
 _INTERCHANGEABLE = _NO_AND_YES[:4]
+_MISSING = ("na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?")
 
 
 def in_order(classes: Iterable[str]) -> list[str]:
@@ -25,6 +26,14 @@ def lookalikes(classes: Iterable[str]) -> list[list[str]]:
     for name in classes:
         groups.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), []).append(name)
     return [names for names in groups.values() if len(names) > 1]
+
+
+def missing_marks(classes: Collection[str]) -> list[str]:
+    """Names that programs write for a missing value. Among other words, ``none`` and ``NA`` may well be classes."""
+    marks = [name for name in classes if name.lower() in _MISSING]
+    others = [name for name in classes if name not in marks]
+    is_coded = no_and_yes(others) or all(name.removeprefix("-").isdecimal() for name in others)
+    return marks if is_coded else [name for name in marks if name.lower() in ("nan", "<na>", "#n/a")]
 
 
 def no_and_yes(classes: Collection[str]) -> tuple[str, str] | None:

@@ -1,5 +1,6 @@
 """Finding systems' predictions and scores in a table whose rows are the truth's."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -70,7 +71,7 @@ def _described_output(name: str, table: TextTable, truth: Truth, roles: Roles) -
     headers = _in_truths_case({spelled(column): column for column in table.frame.columns}, classes)
     named = {name: column for name, column in headers.items() if name in classes}
     score = roles.column(table, "score", () if classes and named.keys() == classes else SCORE)
-    scores = {} if score else prefixed(SCORE) or _with_other_classes(table, named)
+    scores = {} if score else prefixed(SCORE) or _with_other_classes(table, named) or _probabilities(table, truth)
     decision = roles.column(table, "prediction", (*PREDICTION, *(LABEL if score or scores else ())))
     decisions = {} if decision else prefixed(PREDICTION)
     output = Output(name, table.path)
@@ -96,6 +97,27 @@ def _with_other_classes(table: TextTable, named: dict[str, str]) -> dict[str, st
     taken = set(named.values())
     others = (column for column in table.frame.columns if column not in taken)
     return named | {spelled(column): column for column in others if cells.holds_numbers(table, column, fractions=True)}
+
+
+def _probabilities(table: TextTable, truth: Truth) -> dict[str, str]:
+    """Columns that differ only in the class, as ``p0, p1`` or ``cat_prob, dog_prob``, and sum to 1 in every row.
+
+    Without that sum they may be systems, as ``model1`` and ``model2`` are.
+    """
+    if not 2 <= len(truth.classes) <= table.frame.width:
+        return {}
+    by_folded = {column.casefold(): column for column in table.frame.columns}
+    first, found = truth.classes[0].casefold(), []
+    for header in by_folded:
+        for place in re.finditer(re.escape(first), header):
+            wanted = {name: header[: place.start()] + name.casefold() + header[place.end() :] for name in truth.classes}
+            columns = {name: by_folded[text] for name, text in wanted.items() if text in by_folded}
+            if len(columns) == len(wanted) and all(cells.holds_numbers(table, column) for column in columns.values()):
+                matrix = cells.matrix_of(table, columns)
+                # Zeros and ones may be the truth again, in one-hot form.
+                if matrix.sums_to_one and not matrix.is_yes_no:
+                    found.append(columns)
+    return found[0] if len(found) == 1 else {}
 
 
 def _in_truths_case(columns: dict[str, str], classes: set[str]) -> dict[str, str]:

@@ -12,7 +12,7 @@ from irbench.classify.outputs import Output, find_outputs
 from irbench.classify.roles import BOOKKEEPING, LABEL, PREDICTION, SCORE, SYSTEM, TRUTH, WEIGHT, Roles, by_class
 from irbench.classify.sources import joined_columns, load, named_sources, rows_of, system_name
 from irbench.classify.truth import Truth, find_truth
-from irbench.core.errors import InputError, UsageError
+from irbench.core.errors import InputError, UsageError, examples
 from irbench.core.notice import Notice
 from irbench.core.progress import track
 from irbench.formats.cells import as_ids
@@ -20,6 +20,8 @@ from irbench.formats.options import ReadOptions
 from irbench.formats.tabular import TextTable
 
 _SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
+_PARTS = ("split", "fold", "set", "subset", "part", "partition")
+_TRAINING = frozenset(("train", "training"))
 
 
 @dataclass(eq=False)
@@ -98,6 +100,11 @@ class Reader:
         if (weight := table.find(*WEIGHT)) and weight not in truth.columns and weight not in truth.classes:
             what = f"{table.path}: the column {weight!r} is not used as a weight; every row counts once"
             self.notices.append(Notice("ignored-weights", what))
+        for column in filter(None, map(table.find, _PARTS)):
+            parts = distinct(as_ids(table.frame[column]))
+            if column not in truth.columns and len(parts) > 1 and not _TRAINING.isdisjoint(map(str.lower, parts)):
+                what = f"{table.path}: the column {column!r} has {examples(parts)}, and all are scored together"
+                self.notices.append(Notice("training-items", f"{what}; remove the rows that were trained on"))
         first = as_ids(table.frame.to_series())
         if str(first[-1]).lower() in _SUMMARIES and first.is_unique()[-1]:
             what = f"{table.path}, line {table.lines[-1]}: the row {first[-1]!r} counts as an item"

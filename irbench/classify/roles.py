@@ -18,7 +18,7 @@ TRUTH = (
 LABEL = ("label", "labels", "class", "target", "y", "tags", "category")
 PREDICTION = (
     *("prediction", "predictions", "predicted", "pred", "y_pred", "y_hat", "decision"),
-    *("predicted_label", "predicted_labels", "predicted_class", "pred_label"),
+    *("predicted_label", "predicted_labels", "predicted_class", "pred_label", "pred_class"),
 )
 SCORE = (
     *("score", "scores", "y_score", "logit", "logits"),

@@ -161,6 +161,8 @@ def _tabular(source: Any) -> Any:
         return [{"id": str(key), BARE: _plain(value)} for key, value in source.items()]
     if isinstance(source, pl.Series):
         return source.to_frame(BARE)
+    if np.ma.is_masked(source):
+        raise InputError("The array has masked values", "Leave those items out, or fill them in.")
     if hasattr(source, "toarray"):
         source = source.toarray()
     if hasattr(source, "__array__") and (array := np.asarray(source)).dtype != object:

@@ -88,7 +88,7 @@ def _facts(results: ClassifierResults) -> list[tuple[str, int]]:
     second = ("Labels" if results.task == "multilabel" else "Classes", len(results.classes))
     if results.task == "binary":
         second = ("Positive", int(truth.sum()))
-    return [("Items", len(truth)), second, ("Systems", len(results.systems))]
+    return [("Items", len(truth)), second, ("System" if len(results.systems) == 1 else "Systems", len(results.systems))]
 
 
 def _systems(results: ClassifierResults) -> list[dict[str, Any]]:

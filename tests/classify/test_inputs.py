@@ -63,6 +63,7 @@ def classify(cli, write):
         [npy(np.array(LABELS) * 2 - 1), gzip.compress(npy(np.array(SCORES, dtype=">f4")[:, None]))],
         [npy(LABELS), npy(np.asfortranarray([[1 - score, score] for score in SCORES]))],
         [npy(LABELS), npy([[5.0, 6], [-3, -2], [0, 4], [9, 8], [1, 0]])],
+        ["label,p0,p1\n1,.1,.9\n0,.4,.6\n1,.3,.7\n0,.9,.1\n1,.8,.2\n"],
         [jsonl(y_true=list(map(bool, LABELS)), y_score=SCORES)],
         ["id,label,prediction,fold,score\na,1,1,1,.9\nb,0,1,2,.6\nc,1,1,1,.7\nd,0,0,2,.1\ne,1,0,1,.2\n"],
     ],
@@ -101,6 +102,8 @@ def test_python_values(truth, predictions):
         ("id,Owl,Dog,CAT\nd,0,.6,.4\nc,.2,.1,.7\nb,.1,.8,.1\na,.1,.1,.8\n", ()),
         ("id,P(Owl),P(Dog),P(Cat)\nd,0,.6,.4\nc,.2,.1,.7\nb,.1,.8,.1\na,.1,.1,.8\n", ()),
         ("id,score_owl,score_dog,score_cat\nd,0,.6,.4\nc,.2,.1,.7\nb,.1,.8,.1\na,.1,.1,.8\n", ()),
+        ("id,owl_prob,dog_prob,cat_prob\nd,0,.6,.4\nc,.2,.1,.7\nb,.1,.8,.1\na,.1,.1,.8\n", ()),
+        ("id,.pred_owl,.pred_dog,.pred_cat\nd,0,.6,.4\nc,.2,.1,.7\nb,.1,.8,.1\na,.1,.1,.8\n", ()),
         (jsonl(id="abcd", scores=[{"dog": d, "owl": 0.1, "cat": 1 - d} for d in (0.2, 0.8, 0.3, 0.6)]), ()),
         (jsonl(id="abcd", scores=[[1 - d, d, 0.1] for d in (0.2, 0.8, 0.3, 0.6)]), ("--classes", "cat,dog,owl")),
     ],
@@ -227,6 +230,10 @@ def test_a_threshold_overrides_a_systems_own_predictions(classify):
         (["label,prediction,count\n1,1,30\n0,0,5\n"], "not used as a weight"),
         (["id,label,prediction\na,1,1\na,1,1\nb,0,0\n"], "every row counts"),
         (["label,prediction,score\n1,1,.9\n0,0,.95\n1,1,.6\n0,0,.55\n"], "disagree with its predictions"),
+        (["label,prediction,score\n" + "1,1,.99\n0,0,.9\n" * 9 + "1,1,.6\n0,0,.7\n"], "not with the confidence"),
+        (["label,prediction,split\n1,1,train\n0,0,test\n"], "remove the rows that were trained on"),
+        (["label,prediction\n1,1\n0,0\nNA,0\n"], "the truth's NA counts as a class"),
+        (["label,prediction\ncat,cat\ndog,dog\nnan,dog\n"], "the truth's nan counts as a class"),
         (["label,prediction\ncat,cat\ndog,dgo\n"], "that the truth lacks: dgo"),
         (["label,prediction\ncat,cat\nCat,cat\n"], "count as different: Cat and cat"),
         ([npy(["b", "a", "c"]), npy(np.eye(3) * 0.9)], "taken to be a, b, c"),
@@ -310,3 +317,18 @@ def test_a_printed_threshold_gives_the_printed_decisions(cli, write):
     assert " 0.123456 " in cli("classify", table, "--table", "thresholds").out
     table = write("x.csv", "label,score\n1,0.12349999\n0,0.1\n")
     assert " 0.1234 " in cli("classify", table, "--table", "thresholds").out
+
+
+def test_numbered_columns_that_are_no_probabilities_are_systems():
+    table = {"label": [0, 1], "model0": [0.2, 0.7], "model1": [0.4, 0.9]}
+    assert list(evaluate_classifiers(table).systems) == ["model0", "model1"]
+
+
+def test_none_is_a_class_among_other_words():
+    labels = ["none", "mild", "severe"]
+    assert evaluate_classifiers(labels, labels).warnings == []
+
+
+def test_masked_values_are_refused():
+    with pytest.raises(InputError, match="masked"):
+        evaluate_classifiers(np.ma.array([0, 1, 1], mask=[0, 0, 1]), [0, 1, 0])
