@@ -32,6 +32,10 @@ def open_matrix(features: FeatureSet, cleaning: Cleaning, ignore: Sequence[objec
             chosen = choose(scan, cleaning.only, cleaning.exclude)
             names = {name for name in ignore if isinstance(name, str)}
             layout = Layout.of(scan, [one for one in chosen if scan.shapes[one].name not in names], cleaning.pool)
+            shapes = (scan.shapes[one] for one in chosen)
+            if ignored := [shape.name for shape in shapes if shape.name in names and shape.kind != "text"]:
+                message = f"features that name the groups or the classes are left out: {examples(ignored)}"
+                layout = replace(layout, notices=(*layout.notices, Notice("naming-features", message, "note")))
             if not layout.columns:
                 raise InputError("There is no numeric feature", "Give or keep at least one.", path=features.name)
             if cleaning.per_query and scan.records.keys["query"].has_nulls():

@@ -48,7 +48,7 @@ def crossval(
     stored = stored_splits(features, qrels) if split is not None else {}
     planner = Planner.of(split, stored, folds=folds, repeats=repeats, stratify=stratify, group=group, seed=seed)
     learner = Learner.of(model, parameters, seed)
-    with open_matrix(inputs.features, steps, ignore=[group]) as matrix:
+    with open_matrix(inputs.features, steps, ignore=[planner.grouped_by]) as matrix:
         matrix.records.require_one_unit()
         matrix.records.require_distinct()
         trainer = Trainer(matrix, steps, learner)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import polars as pl
 
 from irbench.core.errors import InputError, counted, examples
 from irbench.core.notice import Notice
@@ -24,7 +25,10 @@ def rank_out_of_fold(
     records = trainer.matrix.records
     qrels = inputs.qrels or records.label_qrels()
     if qrels is None:
-        raise InputError("The records have no grades", "Give them numeric labels, or give --qrels.", path=records.name)
+        texts = records.keys["text"].drop_nulls().unique(maintain_order=True)
+        words = texts.filter(texts.cast(pl.Float64, strict=False).is_null())
+        message = "The records have no grades" + (f": labels such as {words[0]!r} are no numbers" if len(words) else "")
+        raise InputError(message, "Give them numeric labels, or give --qrels.", path=records.name)
     judged = JudgedPairs.of(records.keys, qrels, inputs.rules, planner.seed)
     judged.require_judged(records.name)
     queries = records.units.filter(judged.in_judged_query).unique(maintain_order=True).to_list()

@@ -75,12 +75,14 @@ class CrossValidation(Noticed):
 
     def write(self, path: str | PathLike[str]) -> tuple[Path, ...]:
         """Save the out-of-fold run or predictions. With repeats there is a file for each: ``oof-1.run`` and so on."""
+        from irbench.formats.run_sources import stem
         from irbench.formats.writing import write_run
 
         tables = [] if self.predictions is None else self.predictions.partition_by("repeat", include_key=False)
         outputs: Sequence[Run | pl.DataFrame] = tables or self.runs
-        stem, dot, suffixes = Path(path).name.partition(".")
-        names = [f"{stem}-{number}{dot}{suffixes}" for number in range(1, len(outputs) + 1)]
+        name = Path(path).name
+        start = stem(name) if stem(name) != name else Path(path).stem
+        names = [f"{start}-{number}{name.removeprefix(start)}" for number in range(1, len(outputs) + 1)]
         paths = tuple(Path(path).with_name(name) for name in names) if len(outputs) > 1 else (Path(path),)
         for output, target in zip(outputs, paths, strict=True):
             if isinstance(output, Run):

@@ -116,7 +116,7 @@ def _selected(
     chosen = None if split is None else find_split(split, stored_splits(features, qrels))
     if chosen is not None and chosen[1] is None:
         raise UsageError("The split names no part to export", "Write SPLIT:PART, such as folds.json:1 or default:test.")
-    with open_matrix(inputs.features, steps) as matrix:
+    with open_matrix(inputs.features, steps, ignore=[chosen[0].settings.get("group")] if chosen else ()) as matrix:
         records = matrix.records
         records.require_one_unit()
         notices = [*matrix.layout.notices, *records.repeat_notices()]

@@ -88,6 +88,9 @@ def limited(folds: Sequence[Fold], ids: Sequence[str], what: str) -> tuple[list[
     if not at_hand & named:
         message = f"The split ({examples(sorted(named))}) has no id in common with the {what} ({examples(ids)})"
         raise InputError(message, "Check that both belong to the same collection and spell their ids alike.")
+    if named - at_hand == {"0"} and at_hand == {str(number + 1) for number in range(len(named))}:
+        message = f"The split counts from 0, and the ids of the {what} from 1"
+        raise InputError(message, "A split lists ids, not positions: add 1 to each, or give the records ids.")
     kept = [
         Fold(fold.name, fold.repeat, fold.training & at_hand, fold.held_out & at_hand, fold.validation & at_hand)
         for fold in folds

@@ -12,6 +12,7 @@ from irbench.features.matrix import Matrix
 
 _SAME_CORRELATION = 0.999
 _MOST_COLUMNS = 2000
+_FEWEST_RECORDS = 10
 # Ids leak if their order agrees with the grades beyond chance, and by this share of the most that it could.
 _ID_DEVIATIONS = 2.3
 _ID_SHARE = 0.25
@@ -35,7 +36,7 @@ def gives_away(values: Floats, labels: Floats) -> bool:
         if by_class is not None and len(labels) >= 3 * len(by_class):
             return len(np.unique(by_class)) == len(by_class)
     with np.errstate(all="ignore"):
-        return len(labels) >= 10 and bool(abs(np.corrcoef(values, labels)[0, 1]) >= _SAME_CORRELATION)
+        return len(labels) >= _FEWEST_RECORDS and bool(abs(np.corrcoef(values, labels)[0, 1]) >= _SAME_CORRELATION)
 
 
 def label_leaks(matrix: Matrix, rows: Ints, *labels: Floats) -> list[Notice]:
@@ -45,12 +46,20 @@ def label_leaks(matrix: Matrix, rows: Ints, *labels: Floats) -> list[Notice]:
         wanted = _suspects(matrix, rows, answers)
         message = f"only the {len(wanted):,} likeliest of {matrix.width:,} columns are checked for being the label"
         notices.append(Notice("columns-not-checked", message, "note"))
-    names = [
-        matrix.layout.columns[column]
-        for columns, block in matrix.columns(rows, wanted)
-        for column, values in zip(columns, block, strict=True)
-        if any(gives_away(values, answer) for answer in answers)
-    ]
+    names, marks = [], {}
+    for columns, block in matrix.columns(rows, wanted):
+        for column, values in zip(columns, block, strict=True):
+            name = matrix.layout.columns[column]
+            if any(gives_away(values, answer) for answer in answers):
+                names.append(name)
+            elif len(rows) >= _FEWEST_RECORDS and (values - rows == values[0] - rows[0]).all():
+                message = f"the feature {name} only numbers the records, which gives a sorted file's labels away"
+                notices.append(Notice("feature-numbers-records", f"{message}; leave it out with --exclude"))
+            elif (marked := _marked_class(values, answers[0])) is not None:
+                marks[name] = marked
+    # One feature may well mark one class. A mark for each, or for all but one, is the label in one-hot form.
+    if len(set(marks.values())) >= len(np.unique(answers[0][np.isfinite(answers[0])])) - 1:
+        names += marks
     return [*label_notices(names), *notices]
 
 
@@ -79,6 +88,15 @@ def ids_follow_grades(pairs: pl.DataFrame, grades: Floats) -> bool:
     )
     agreement, most, variance = sums.drop("query").sum().row(0)
     return bool(abs(agreement) > max(_ID_DEVIATIONS * variance**0.5, _ID_SHARE * most))
+
+
+def _marked_class(values: Floats, labels: Floats) -> float | None:
+    """The class in which a feature is 1, if it is 0 in all the others."""
+    known = np.isfinite(labels)
+    marked = labels[known & (values == 1)]
+    if known.sum() < _FEWEST_RECORDS or not len(marked):
+        return None
+    return float(marked[0]) if np.array_equal(values[known], labels[known] == marked[0]) else None
 
 
 def _value_by_class(values: Floats, labels: Floats) -> Floats | None:

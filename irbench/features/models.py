@@ -40,8 +40,8 @@ class Learner:
         """``groups``, the sizes of the queries, makes it a ranking task."""
         model = self._fresh(ranking=groups is not None)
         with _blamed_on(self.name, "fit"):
-            wants_groups = "group" in inspect.signature(model.fit).parameters and groups is not None
-            model.fit(features, labels, **({"group": groups} if wants_groups else {}))
+            keyword = None if groups is None else _group_keyword(model)
+            model.fit(features, labels, **({keyword: groups} if keyword else {}))
         return Fitted(self.name, model)
 
     def _fresh(self, ranking: bool) -> Any:
@@ -117,6 +117,16 @@ class Fitted:
             message = f"The model {self.name} gives {values.size:,} predictions for {features.shape[0]:,} records"
             raise InputError(message, "Its predict must give one for each.")
         return values.ravel()
+
+
+def _group_keyword(model: Any) -> str | None:
+    """How ``fit`` takes the sizes of the queries. A scikit-learn pipeline passes them on to its last step."""
+    if "group" in inspect.signature(model.fit).parameters:
+        return "group"
+    if not hasattr(model, "named_steps"):
+        return None
+    name, last = model.steps[-1]
+    return (inner := _group_keyword(last)) and f"{name}__{inner}"
 
 
 def _imported(spec: str) -> Any:

@@ -61,6 +61,11 @@ class Planner:
         shares = part_shares(_DEFAULT_FOLDS if folds is None else folds, repeats, None, None)
         return cls(None if split is None else find_split(split, stored), shares, repeats, stratify, group, seed)
 
+    @property
+    def grouped_by(self) -> object:
+        """What keeps ids together, here or when the given split was made."""
+        return self.given[0].settings.get("group") if self.given else self.group
+
     def plan(self, ids: Sequence[str], what: str, attributes: Attributes, classes: Attribute | None = None) -> Plan:
         """``classes`` are the strata unless others were asked for."""
         stratify = classes if self.stratify is None else self.stratify

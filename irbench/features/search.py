@@ -20,6 +20,7 @@ from irbench.features.cleaning import CleaningLike, as_cleaning
 from irbench.features.inputs import Inputs
 from irbench.features.leaks import label_leaks
 from irbench.features.records import labels_in
+from irbench.measures.notation import MeasuresLike, parse_measures
 
 METRICS = ("cosine", "euclidean")
 _SCORES_AT_ONCE = 8_000_000
@@ -89,6 +90,17 @@ def search_features(
         }
     )
     return Run.from_frame(name or metric, frame, notices=tuple(notices))
+
+
+def with_depth_notice(run: Run, depth: int, measures: MeasuresLike) -> Run:
+    """The run, saying so if these measures would have looked further than the search went."""
+    cutoffs = {one.name: one.arguments.get("cutoff") for one in parse_measures(measures)}
+    deeper = [name for name, cutoff in cutoffs.items() if cutoff is None or cutoff > depth]
+    if not deeper or run.to_polars()["rank"].max() != depth:
+        return run
+    message = f"rankings stop at {counted(depth, 'document')}, which limits {examples(deeper)} (see --depth)"
+    notice = Notice("search-depth", message, "warning" if any(map(cutoffs.get, deeper)) else "note")
+    return replace(run, notices=(*run.notices, notice))
 
 
 def label_qrels(

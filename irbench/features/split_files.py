@@ -12,6 +12,7 @@ import numpy as np
 from irbench.core.errors import InputError
 from irbench.core.split import Split
 from irbench.features.files import without_spare_columns
+from irbench.features.inputs import is_column
 from irbench.formats.intake import read_text
 from irbench.formats.output import chosen_format, open_output
 
@@ -29,7 +30,7 @@ def read_split(source: Any, *, name: str | None = None) -> Split:
     settings: Any = {}
     if isinstance(content, Mapping) and isinstance(content.get("parts"), Mapping):
         default, settings, content = content.get("name") or default, content.get("settings") or {}, content["parts"]
-    parts = dict(_parts(content, "", path))
+    parts = dict(_parts(_with_named_sides(content), "", path))
     if not any(parts.values()) or not isinstance(settings, Mapping):
         raise InputError("This is not a split, or it is empty", _FORMS, path=path)
     return Split(name or str(default) or "default", parts, settings)
@@ -82,6 +83,22 @@ def _table(path: str) -> dict[str, list[str]]:
             raise InputError("A row lacks its id or its part", "Fill in both.", path=path, line=int(line))
         parts.setdefault(str(part), []).append(str(one))
     return parts
+
+
+def _with_named_sides(content: Any) -> Any:
+    """scikit-learn's splitters yield pairs of training and test ids, which must not pass for two folds each.
+
+    Saved as JSON they are no longer tuples, but the first side is still the larger by far.
+    """
+    content = list(content) if isinstance(content, Iterator) else content
+    if not isinstance(content, list | tuple) or not content:
+        return content
+    if not all(isinstance(pair, list | tuple) and len(pair) == 2 and all(map(is_column, pair)) for pair in content):
+        return content
+    training, test = (sum(map(len, side)) for side in zip(*content, strict=True))
+    if training < 1.5 * test and not all(isinstance(pair, tuple) for pair in content):
+        return content
+    return [dict(zip(("train", "test"), pair, strict=True)) for pair in content]
 
 
 def _parts(content: Any, name: str, path: str | None) -> Iterator[tuple[str, tuple[str, ...]]]:

@@ -160,3 +160,13 @@ def test_mistakes_get_a_message(line, status, cli, write, monkeypatch):
     monkeypatch.chdir(write("a.letor", "1 qid:1 1:1\n0 qid:1 1:2\n").parent)
     outcome = cli(*line.split())
     assert (outcome.status, outcome.out, outcome.err[:6]) == (status, "", "error:")
+
+
+def test_search_says_when_a_measure_looks_beyond_its_depth(cli, write):
+    tracks = write("tracks.csv", "id,label,x\na,u,1\nb,u,2\nc,u,4\nd,u,8\n")
+
+    def said(measure, depth):
+        printed = cli("features", "search", tracks, "-m", measure, "--depth", depth, *JSON).json
+        return len(printed["warnings"]), len(printed["notes"])
+
+    assert [said("P@3", "2"), said("AP", "2"), said("P@2", "2"), said("AP", "9")] == [(1, 0), (0, 1), (0, 0), (0, 0)]

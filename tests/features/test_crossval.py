@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 from lightgbm import LGBMRanker
 from numpy.testing import assert_allclose
@@ -10,13 +11,13 @@ from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.model_selection import KFold, PredefinedSplit, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC
 
-from irbench import FeatureRecord, InputError, SparseVector, UsageError, crossval, evaluate, split
+from irbench import FeatureRecord, InputError, SparseVector, UsageError, crossval, evaluate, feature_matrix, split
 from irbench.features.leaks import gives_away
 from tests.features.samples import codes, documents, feature_set, synthetic
 
@@ -294,3 +295,54 @@ def test_lists_of_labels_are_said_to_be_classes():
 def test_documents_need_classes(labels, message):
     with pytest.raises(InputError, match=message):
         crossval(documents([[row] for row in range(10)], labels))
+
+
+def sorted_classes(**columns):
+    """Sixty records in the order of their three classes, with one feature of noise."""
+    columns = {"label": np.arange(60) // 20, "noise": np.random.default_rng(0).normal(size=60), **columns}
+    return pl.DataFrame(columns)
+
+
+def test_what_grouped_a_saved_split_is_no_input():
+    table = sorted_classes(artist=np.arange(60) // 4)
+    folds = split(features=table, folds=3, group="artist")
+    test_fold = [int(name) for doc in range(1, 61) for name, ids in folds.parts.items() if str(doc) in ids]
+    model = KNeighborsClassifier(1)
+    expected = cross_val_predict(model, table[["noise"]], table["label"], cv=PredefinedSplit(test_fold))
+    assert crossval(table, split=folds, model=model).predictions["prediction"].to_list() == expected.tolist()
+    exported = feature_matrix(table, split=(folds, "1"))
+    assert (exported.columns, codes(exported)) == (("noise",), {"naming-features"})
+
+
+def test_a_one_hot_label_and_row_numbers_are_flagged():
+    marks = {f"is_{label}": (np.arange(60) // 20 == label).astype(int) for label in (1, 2)}
+    assert "is_1, is_2 equal the label" in crossval(sorted_classes(**marks), folds=2).warnings[0]
+    assert "feature-equals-label" not in codes(crossval(sorted_classes(is_1=marks["is_1"]), folds=2))
+    assert "index only numbers the records" in crossval(sorted_classes(index=np.arange(60)), folds=2).warnings[0]
+
+
+def test_the_pairs_of_a_scikit_learn_splitter_are_training_and_test_sets():
+    table, splitter, model = sorted_classes(), KFold(3, shuffle=True, random_state=0), KNeighborsClassifier(1)
+    expected = cross_val_predict(model, table[["noise"]], table["label"], cv=splitter).tolist()
+    as_json = [[side.tolist() for side in pair] for pair in splitter.split(table)]
+    for pairs in (splitter.split(table), as_json):
+        result = crossval(table.with_row_index("id"), split=pairs, model=model)
+        assert result.predictions["prediction"].to_list() == expected
+    with pytest.raises(InputError, match="counts from 0"):
+        crossval(table, split=as_json)
+
+
+def test_a_ranker_at_the_end_of_a_pipeline_gets_the_groups():
+    class Ranker(Ridge):
+        def fit(self, values, grades, group):
+            assert group.tolist() == [12, 12]
+            return super().fit(values, grades)
+
+    collection = synthetic(queries=4)
+    result = crossval(collection.features(), model=make_pipeline(MinMaxScaler(), Ranker()), folds=2)
+    assert_equals_loop(result, collection, lambda: make_pipeline(MinMaxScaler(), Ridge()))
+
+
+def test_repeats_are_numbered_before_the_extension(tmp_path):
+    written = crossval(sorted_classes(), folds=2, repeats=2).write(tmp_path / "alpha0.5.csv.gz")
+    assert [path.name for path in written] == ["alpha0.5-1.csv.gz", "alpha0.5-2.csv.gz"]

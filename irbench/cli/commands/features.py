@@ -145,7 +145,7 @@ def search(
     """
     from irbench.features.files import read_ids, require_new_name
     from irbench.features.inputs import optional_qrels
-    from irbench.features.search import label_qrels, search_features
+    from irbench.features.search import label_qrels, search_features, with_depth_notice
     from irbench.formats.writing import write_qrels, write_run
 
     workspace.require_campaign("--save", save)
@@ -184,7 +184,7 @@ def search(
             say(f"Stored the run {run.name} in {opened.campaign.name}.")
         rules = {} if by_class else source.rules.to_json()
     if judgements is not None:
-        _show_scores(judgements, run, measures, asked, rules, output)
+        _show_scores(judgements, with_depth_notice(run, depth, measures), measures, asked, rules, output)
         return
     show_notices(run.notices)
     if not out and not save:

@@ -55,8 +55,11 @@ def command(
     from irbench.features.inputs import holds_features
     from irbench.features.split_files import read_split, split_json, write_split
     from irbench.features.splits import split, split_table
+    from irbench.formats.output import chosen_format
 
     require_new_name(out, qrels, features, topics, stratify, group, read)
+    if out is not None:
+        chosen_format(out, None, ("json",))
     making = (features, folds, validation, test, stratify, group)
     if read is not None and (repeats != 1 or seed or any(option is not None for option in making)):
         raise UsageError("--read takes a split as it is", "Leave out the options that make one.")
