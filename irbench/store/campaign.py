@@ -236,11 +236,14 @@ class Campaign(HasSource):
     def remove_documents(self) -> None:
         self._remove(self._snapshot("documents").manifests)
 
-    def query(self, query: Any, /, **parameters: Any) -> "QueryResult":
-        """Run a saved query by name, one in a JSON file, or a dict like such a file. Its pipeline can only read."""
+    def query(self, query: Any, /, *, judgements: str | None = None, **parameters: Any) -> "QueryResult":
+        """Run a saved query by name, one in a JSON file, or a dict like such a file. Its pipeline can only read.
+
+        With ``judgements``, it sees the set ``NAME[@VERSION]`` and the scores against that, not the one in use.
+        """
         from irbench.store.saved_queries import run_query
 
-        return run_query(self._snapshot(), self._scoring, query, parameters)
+        return run_query(self._snapshot(), self._scoring, query, parameters, judgements)
 
     def export(self, path: str | os.PathLike[str]) -> Path:
         """Write the whole campaign to a new folder, in open formats. ``Store.restore`` reads it back."""

@@ -22,7 +22,7 @@ from irbench.store.database import is_transient
 from irbench.store.derived.judged_runs import if_allowed
 from irbench.store.derived.scores import is_built_in, kept_measures, missing_scores, score_basis
 from irbench.store.derived.scoring import Scoring
-from irbench.store.layout import Bson
+from irbench.store.layout import CAMPAIGNS, Bson
 from irbench.store.snapshot import Snapshot
 from irbench.store.views import VIEWS
 
@@ -35,6 +35,7 @@ _READING_STAGES = frozenset(
 _SCRIPTS = ("$where", "$function", "$accumulator")
 _SHAPE = 'Give {"collection": "scores", "pipeline": [STAGE, ...]}, or just the list of stages.'
 _UNAUTHORIZED = 13
+_OF_THE_SET_IN_USE = ("scores", "means", "judgements")
 
 
 @dataclass(frozen=True)
@@ -52,20 +53,26 @@ def saved_queries() -> dict[str, Bson]:
     return {path.stem: json.loads(path.read_bytes()) for path in sorted(folder.glob("*.json"))}
 
 
-def run_query(snapshot: Snapshot, scoring: Scoring, query: Any, parameters: Mapping[str, Any]) -> QueryResult:
+def run_query(
+    snapshot: Snapshot, scoring: Scoring, query: Any, parameters: Mapping[str, Any], judgements: str | None = None
+) -> QueryResult:
     definition, path = _definition(query)
     view, name = definition.get("collection", "scores"), snapshot.campaign["_id"]
     _check_view(view, path)
     pipeline = _confined(definition.get("pipeline"), view, name, path)
     variables = _variables(definition.get("parameters", {}), parameters, path)
     of_scores = view in ("scores", "means")
-    notices = _ready_scores(snapshot, scoring, variables.get("measure")) if of_scores else ()
+    collection = view
+    if judgements is not None:
+        snapshot = snapshot.using(snapshot.judgement_set(judgements))
+        collection, pipeline = CAMPAIGNS, _with_other_set(snapshot.campaign, view, pipeline)
+    notices = _ready_scores(snapshot, scoring, variables.get("measure"), judgements) if of_scores else ()
     # Literals, or a name that starts with $ would be taken for a field.
     let = {key: {"$literal": value} for key, value in (variables | {"campaign": name}).items()}
 
     def aggregate() -> list[Bson]:
         try:
-            return list(snapshot.database.mongo[view].aggregate(pipeline, let=let, allowDiskUse=True))
+            return list(snapshot.database.mongo[collection].aggregate(pipeline, let=let, allowDiskUse=True))
         except OperationFailure as error:
             if is_transient(error) or error.code == _UNAUTHORIZED:
                 raise
@@ -130,6 +137,24 @@ def _confined(pipeline: Any, collection: object, campaign: str, path: str | None
     return stages
 
 
+def _with_other_set(campaign: Bson, view: str, pipeline: list[Bson]) -> list[Bson]:
+    """The view's own stages and then the pipeline, on a campaign's document that names another set as in use."""
+    if joined := next((other for other in _joined_views(pipeline) if other in _OF_THE_SET_IN_USE), None):
+        message = f"The pipeline joins {joined}, which shows only the set of judgements in use"
+        raise UsageError(message, "Leave out --judgements, and choose the set with `irbench judgements use`.")
+    chosen = {"$set": {"judgements": {"$literal": campaign["judgements"]}}}
+    return [{"$match": {"_id": campaign["_id"]}}, chosen, *VIEWS[view]["pipeline"], *pipeline]
+
+
+def _joined_views(pipeline: list[Bson]) -> Iterator[str | None]:
+    for ((operator, settings),) in map(dict.items, pipeline):
+        if operator == "$facet" and isinstance(settings, dict):
+            yield from _joined_views([stage for facet in settings.values() for stage in facet])
+        elif operator in ("$lookup", "$unionWith", "$graphLookup") and isinstance(settings, dict):
+            yield settings.get("from", settings.get("coll"))
+            yield from _joined_views([] if operator == "$graphLookup" else settings["pipeline"])
+
+
 def _check_view(collection: object, path: str | None) -> None:
     """MongoDB would take a misspelt name for an empty collection, and the others hold unpublished and stale data."""
     if not isinstance(collection, str) or collection not in VIEWS:
@@ -150,6 +175,8 @@ def _variables(declared: Any, given: Mapping[str, Any], path: str | None) -> Bso
     if not isinstance(declared, dict) or not all(re.fullmatch(r"[a-z]\w*", name) for name in declared):
         remedy = 'Write them like {"parameters": {"measure": "AP"}}; a name starts with a small letter.'
         raise InputError("The parameters are not an object of names and default values", remedy, path=path)
+    if "judgements" in declared:
+        raise InputError("No parameter can be named judgements, which chooses the set", "Rename it.", path=path)
     variables = dict(declared)
     for name, value in given.items():
         if name not in declared:
@@ -178,7 +205,9 @@ def _integer(digits: str) -> int | float:
     return int(digits) if len(digits) < 19 else float(digits)
 
 
-def _ready_scores(snapshot: Snapshot, scoring: Scoring, measure: str | None) -> tuple[Notice, ...]:
+def _ready_scores(
+    snapshot: Snapshot, scoring: Scoring, measure: str | None, judgements: str | None
+) -> tuple[Notice, ...]:
     """Keep the scores that the views lack, as an evaluation would, and warn of any that are still missing."""
     runs = {manifest["content"]: manifest["name"] for manifest in snapshot.of("run")}
     basis = score_basis(snapshot.campaign, snapshot.judgement_set(None))
@@ -193,10 +222,11 @@ def _ready_scores(snapshot: Snapshot, scoring: Scoring, measure: str | None) -> 
         return ()
     lacking = list(dict.fromkeys(name for of_run in missing.values() for name in of_run))
     names = examples(lacking)
-    command = shlex.join(["irbench", "eval", "-c", snapshot.campaign["_id"], "-m", lacking[0]])
+    other_set = () if judgements is None else ("--judgements", judgements)
+    command = shlex.join(["irbench", "eval", "-c", snapshot.campaign["_id"], *other_set, "-m", lacking[0]])
     remedy = f"`{command}` says why."
     if not snapshot.database.keeps_derived:
-        remedy = f"The store takes none from you; `{command}` shows them, and keeps them for a user who may write."
+        remedy = f"The store takes none from you; `{command}` shows them. A query by a user who may write keeps them."
     if measure and len(missing) == len(runs):
         raise InputError(f"No scores of {names} are stored under the present judgements and rules", remedy)
     without = f"{counted(len(missing), 'run')} ({examples(runs[content] for content in missing)})"

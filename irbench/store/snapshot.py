@@ -1,7 +1,7 @@
 """A campaign at one moment. Content never changes under its id, so its manifests are all that must be held."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from datetime import UTC, datetime
 from functools import cache, partial
 from typing import Any
@@ -90,6 +90,11 @@ class Snapshot:
 
     def judgement_set(self, choice: str | None) -> Bson:
         return choose_set(self.campaign, self.of("judgements"), choice)
+
+    def using(self, judgements: Bson) -> "Snapshot":
+        """As if this version of a set were in use."""
+        pinned = {key: judgements[key] for key in ("name", "version")}
+        return replace(self, campaign=self.campaign | {"judgements": pinned})
 
     def run(self, manifest: Bson) -> Run:
         return Run(

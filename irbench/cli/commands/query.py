@@ -4,7 +4,7 @@ import typer
 
 from irbench.cli.metadata_options import pairs
 from irbench.cli.opened_store import opened_store
-from irbench.cli.options import CampaignOption, DbOption
+from irbench.cli.options import CampaignOption, DbOption, JudgementsOption
 from irbench.cli.output import FormatOption, show, show_notices, show_table
 from irbench.core.errors import UsageError
 from irbench.core.table import Table
@@ -15,8 +15,9 @@ def command(
         str | None, typer.Argument(metavar="NAME|FILE", help="A saved query, or a JSON file with a pipeline.")
     ] = None,
     campaign: CampaignOption = None,
-    measure: Annotated[
-        str | None, typer.Option("-m", "--measure", metavar="MEASURE", help="Short for --param measure=MEASURE.")
+    judgements: JudgementsOption = None,
+    measures: Annotated[
+        list[str] | None, typer.Option("-m", "--measure", metavar="MEASURE", help="Short for --param measure=MEASURE.")
     ] = None,
     parameters: Annotated[
         list[str] | None, typer.Option("--param", metavar="KEY=VALUE", help="Set a parameter; repeat for more.")
@@ -39,7 +40,11 @@ def command(
         return
     if campaign is None:
         raise UsageError("A query runs on a stored campaign", "Add -c CAMPAIGN.")
-    given = pairs(parameters, "--param") | ({} if measure is None else {"measure": measure})
+    if measures and len(measures) > 1:
+        raise UsageError("A query takes one measure", "Run it once for each, or use `irbench eval`.")
+    given = pairs(parameters, "--param")
+    given |= {"measure": measures[0]} if measures else {}
+    given |= {} if judgements is None else {"judgements": judgements}
     with opened_store(db) as store:
         from irbench.store.listing import cell, plain
 

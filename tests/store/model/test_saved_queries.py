@@ -38,6 +38,8 @@ def test_the_saved_queries_give_hand_calculated_rows(campaign, neighbour):
     assert values(campaign, "judgements-by-grade") == [(0, 1, 1), (1, 2, 2), (2, 1, 1)]
     assert values(campaign, "teams", measure="AP") == [(None, 2, "good", 1), ("red", 1, "poor", ap)]
     assert values(neighbour, "judgements-by-grade") == [(5, 1, 1)]
+    neighbour.add_qrels({"z": {"a": 0.5, "b": 2.0}})
+    assert [str(row[0]) for row in values(neighbour, "judgements-by-grade")] == ["0.5", "2"]
 
 
 def test_the_saved_queries_run_as_they_are_in_mongosh(campaign, neighbour, mongo):
@@ -152,3 +154,26 @@ def test_a_diversity_measure_is_kept_without_the_rule_that_it_implies(empty, wri
     irbench.evaluate(empty, None, ["alpha_nDCG@20", "AP"])
     assert values(empty, {"collection": "means", "pipeline": [{"$project": {"mean": 1}}]}) == [(1,)]
     assert values(empty, "leaderboard", measure="alpha_nDCG@5")[0][4] == 1
+
+
+def test_scores_that_differ_only_by_rounding_tie(empty):
+    def finding(*counts):
+        return {f"q{n}": {f"d{rank}": 1.0 for rank in range(count)} or {"x": 1.0} for n, count in enumerate(counts)}
+
+    # As floats, 0.1 + 0.2 is more than 0.3 + 0.
+    empty.add_qrels(finding(3, 3))
+    empty.add_runs({"a": finding(3, 0), "b": finding(1, 2)})
+    assert [row[:2] for row in values(empty, "leaderboard", measure="P@10")] == [(1, "a"), (1, "b")]
+    assert values(empty, "teams", measure="P@10")[0][2] == "a"
+    empty.add_runs({"a": finding(1, 3), "b": finding(2, 0)}, replace=True)
+    assert [row[0] for row in values(empty, "hardest-queries", measure="P@10")] == ["q0", "q1"]
+
+
+def test_a_query_sees_any_set_of_judgements_and_leaves_the_one_in_use(campaign, neighbour, irb):
+    campaign.add_qrels({"q1": {"b": 1}, "q2": {"x": 1}}, "$model")
+    rows = irb("query", "leaderboard", "-c", "web", "-m", "RR", "--judgements", "$model@1", "--format", "json").json
+    assert [(row["run"], row["mean"]) for row in rows["rows"]] == [("poor", 1), ("good", pytest.approx(1 / 6))]
+    assert values(campaign, "judgements-by-grade", judgements="$model") == [(1, 2, 2)]
+    assert [(row[1], row[4]) for row in values(campaign, "leaderboard", measure="RR")] == [("good", 1), ("poor", 0.5)]
+    with pytest.raises(UsageError, match="joins means"):
+        campaign.query([{"$facet": {"all": [{"$unionWith": "means"}]}}], judgements="$model")
