@@ -76,7 +76,10 @@ class Store:
             return campaign
 
     def check(self) -> "list[Problem]":
-        """Read everything that is published and verify its fingerprint. The list is empty if all is well."""
+        """Read everything that is published and verify its fingerprint. The list is empty if all is well.
+
+        The scores that queries read are computed again. Wrong ones are listed, and mended if the user may write.
+        """
         from irbench.store.upkeep import check
 
         return check(self._database)

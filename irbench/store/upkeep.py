@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from irbench.core.errors import examples
 from irbench.core.progress import track
 from irbench.store.content.blocks import content_ids, delete_content
 from irbench.store.content.integrity import damage
 from irbench.store.database import Database
 from irbench.store.derived.judged_runs import judged_key_start
 from irbench.store.derived.scores import score_basis
-from irbench.store.layout import CAMPAIGNS, JUDGED_RUNS, MANIFESTS, SCORES, under
+from irbench.store.derived.verifying import mend_scores, wrong_scores
+from irbench.store.layout import CAMPAIGNS, JUDGED_RUNS, MANIFESTS, SCORES, Bson, under
 from irbench.store.leases import in_progress
 from irbench.store.manifests import Catalogue, describe
 from irbench.store.snapshot import Snapshot
@@ -33,14 +35,28 @@ class Freed:
 def check(database: Database) -> list[Problem]:
     problems = []
     for snapshot in _snapshots(database):
-        name = snapshot.campaign["_id"]
+        name, sound = snapshot.campaign["_id"], []
         for manifest in track(snapshot.manifests, f"Checking {name}"):
-            message = damage(database, manifest)
-            # What was replaced or removed while it was being read is no damage.
-            still = {"_id": manifest["_id"], "content": manifest["content"]}
-            if message and database.find(MANIFESTS, still, {"_id": 1}) and _is_listed(snapshot):
+            if (message := damage(database, manifest)) is None:
+                sound.append(manifest)
+            elif _is_published(snapshot, manifest):
                 problems.append(Problem(name, describe(manifest), message))
+        problems += _score_problems(snapshot, sound)
     return problems
+
+
+def _score_problems(whole: Snapshot, sound: list[Bson]) -> Iterator[Problem]:
+    """Of the scores that a query can read: those under the campaign's rules, against any set of judgements."""
+    runs = [manifest for manifest in sound if manifest["kind"] == "run"]
+    sets = {manifest["fingerprint"]: manifest for manifest in sound if manifest["kind"] == "judgements"}
+    for judgements in sets.values():
+        snapshot = whole.using(judgements)
+        wrong = [(run, names) for run, names in wrong_scores(snapshot, runs) if _is_published(snapshot, run)]
+        mended = bool(wrong) and mend_scores(snapshot, wrong)
+        outcome = "they are mended now" if mended else "a check by a user who may write mends them"
+        for run, names in wrong:
+            message = f"Those of {examples(names)} against {describe(judgements)} were wrong; {outcome}"
+            yield Problem(snapshot.campaign["_id"], f"the kept scores of {describe(run)}", message)
 
 
 def collect_garbage(database: Database) -> Freed:
@@ -88,5 +104,8 @@ def _snapshots(database: Database) -> Iterator[Snapshot]:
         yield Snapshot(database, campaign, Catalogue(database, campaign["id"]).all())
 
 
-def _is_listed(snapshot: Snapshot) -> bool:
-    return bool(snapshot.database.find(CAMPAIGNS, {"id": snapshot.campaign["id"]}, {"_id": 1}))
+def _is_published(snapshot: Snapshot, manifest: Bson) -> bool:
+    """What was replaced or removed while it was being read is no damage."""
+    database, still = snapshot.database, {"_id": manifest["_id"], "content": manifest["content"]}
+    listed = {"id": snapshot.campaign["id"]}
+    return bool(database.find(MANIFESTS, still, {"_id": 1}) and database.find(CAMPAIGNS, listed, {"_id": 1}))

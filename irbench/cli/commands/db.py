@@ -76,6 +76,8 @@ def uri(db: DbOption = None) -> None:
 def check(db: DbOption = None, output: FormatOption = "table") -> None:
     """Read everything back and verify its fingerprints. Exits with 1 if anything is damaged.
 
+    The scores that saved queries read are computed again, and wrong ones are mended.
+
     Example: `irbench db check`
     """
     from irbench.store.store import connect
@@ -86,7 +88,7 @@ def check(db: DbOption = None, output: FormatOption = "table") -> None:
         rows = [(problem.campaign, problem.item, problem.message) for problem in problems]
         show_table(output, Table(("campaign", "item", "problem"), rows), "problems")
     if problems:
-        remedy = "Import the damaged items again with --replace, or restore an export."
+        remedy = "Kept scores need no file; import any other damaged item again with --replace, or restore an export."
         raise StoreError(f"The store has {counted(len(problems), 'problem')}", remedy)
     if campaigns:
         say(f"Checked {counted(len(campaigns), 'campaign')}: nothing is damaged")

@@ -65,9 +65,9 @@ def read_bytes(database: Database, collection: str, prefix: str) -> bytes | None
     try:
         rest = read_blocks(database, collection, prefix, range(1, first["blocks"]), prefix)
         data = b"".join([first["data"], *(block["data"] for block in rest)])
-    except ContentError:
+    except (ContentError, KeyError, TypeError):
         return None
-    return data if hashlib.sha256(data).hexdigest() == first["sha256"] else None
+    return data if hashlib.sha256(data).hexdigest() == first.get("sha256") else None
 
 
 def delete_content(database: Database, content: str) -> int:

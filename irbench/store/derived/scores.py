@@ -1,7 +1,7 @@
 """Per-query scores, kept for saved queries under the fingerprints of the judgements and rules that gave them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -61,7 +61,7 @@ def missing_scores(
     for start in range(0, len(ids), _IDS_PER_LOOK_UP):
         condition = {"_id": {"$in": ids[start : start + _IDS_PER_LOOK_UP]}}
         for block in database.find(SCORES, condition, {"release": 1}):
-            if any_release or block["release"] == irbench.__version__:
+            if any_release or block.get("release") == irbench.__version__:
                 del wanted[block["_id"]]
     missing: dict[str, list[str]] = {}
     for content, measure in wanted.values():
@@ -120,16 +120,23 @@ def _id(content: str, basis: str, measure: str, seq: int) -> str:
 
 def _write(database: Database, content: str, basis: str, run: ScoredRun, measures: Sequence[Measure]) -> None:
     """Block 0 goes last: the views show nothing of a measure without it."""
+    first: list[ReplaceOne[Bson]] = []
+    rest: list[ReplaceOne[Bson]] = []
+    for block in score_blocks(content, basis, run, measures):
+        (rest if block["seq"] else first).append(ReplaceOne({"_id": block["_id"]}, block, upsert=True))
+    for writes in filter(None, (rest, first)):
+        database.attempt(partial(database.mongo[SCORES].bulk_write, writes))
+
+
+def score_blocks(content: str, basis: str, run: ScoredRun, measures: Sequence[Measure]) -> Iterator[Bson]:
     names = run.judged.judgements.queries
     queries = [names[number] for number in run.numbers[run.scored].tolist()]
     step = max(MAX_BLOCK_BYTES // (4 * max(map(len, queries), default=0) + 32), 1)
-    first: list[ReplaceOne[Bson]] = []
-    rest: list[ReplaceOne[Bson]] = []
     for measure in measures:
         scores = run.scores[measure.name][run.scored]
         values = np.where(np.isnan(scores), np.array(None), scores).tolist()
         for seq, start in enumerate(range(0, max(len(queries), 1), step)):
-            block = {
+            yield {
                 "_id": _id(content, basis, measure.name, seq),
                 "seq": seq,
                 "release": irbench.__version__,
@@ -140,6 +147,3 @@ def _write(database: Database, content: str, basis: str, run: ScoredRun, measure
                 "queries": queries[start : start + step],
                 "values": values[start : start + step],
             }
-            (rest if seq else first).append(ReplaceOne({"_id": block["_id"]}, block, upsert=True))
-    for writes in filter(None, (rest, first)):
-        database.attempt(partial(database.mongo[SCORES].bulk_write, writes))

@@ -8,9 +8,10 @@ from irbench.core.errors import StoreError
 from irbench.core.texts import Media
 from irbench.store import layout
 from irbench.store.content import rankings
+from irbench.store.derived import scores
 from irbench.store.leases import Lease
 from irbench.store.store import connect
-from tests.store.model.stored import GOOD, POOR, QRELS, census, separate_store
+from tests.store.model.stored import GOOD, POOR, POOR_AP, QRELS, census, separate_store
 
 LONG_AGO = datetime(2001, 1, 1)
 
@@ -142,6 +143,41 @@ def test_check_names_what_is_damaged_and_importing_again_mends_it(store, empty, 
     assert [(problem.campaign, problem.item) for problem in store.check()] == [("web", item)]
     fill()
     assert store.check() == []
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"$set": {"values.0": 0.25}},
+        {"$set": {"mean": 0.25}},
+        {"$set": {"queries.0": "q2"}},
+        {"$set": {"higher_is_better": False}},
+        {"$unset": {"values": 1}},
+        None,
+    ],
+)
+def test_check_finds_wrong_kept_scores_and_mends_them(store, empty, mongo, monkeypatch, change):
+    monkeypatch.setattr(scores, "MAX_BLOCK_BYTES", 1)
+    empty.add_qrels(QRELS)
+    empty.add_runs({"poor": POOR})
+    if change is None:
+        mongo[layout.SCORES].delete_one({"measure": "RR", "seq": 1})
+    else:
+        mongo[layout.SCORES].update_one({"measure": "RR", "seq": 0}, change)
+    (problem,) = store.check()
+    assert problem.item == "the kept scores of the run poor"
+    assert problem.message.startswith("Those of RR against the set of judgements default@1 were wrong")
+    assert [(row["query"], row["value"]) for row in mongo.scores.find({"measure": "RR"})] == [("q1", 0.5), ("q2", 0.5)]
+    assert store.check() == []
+
+
+def test_check_verifies_the_scores_against_a_set_that_is_not_in_use(store, campaign, mongo):
+    mongo[layout.SCORES].update_many({"measure": "AP"}, {"$set": {"mean": 0.25}})
+    mongo[layout.JUDGED_RUNS].update_many({}, {"$unset": {"data": 1}})
+    campaign.add_qrels({"q1": {"b": 1}})
+    assert len(store.check()) == 2
+    rows = campaign.query("leaderboard", measure="AP", judgements="default@1").rows
+    assert [row["mean"] for row in rows] == pytest.approx([1, POOR_AP])
 
 
 def test_a_newer_schema_is_refused_untouched_and_reading_creates_nothing(db):
