@@ -12,6 +12,7 @@ from irbench.campaign.validation_runs import BlockFindings, RunCheck
 from irbench.core.blocks import QueryBlock, map_query_blocks
 from irbench.core.errors import InputError, UsageError
 from irbench.core.judge import JudgedBlock, assemble, judge_block
+from irbench.core.notice import Notice
 from irbench.core.ordering import sort_block
 from irbench.core.progress import task
 from irbench.core.rules import Rules
@@ -52,20 +53,21 @@ def import_run(database: Database, job: ImportJob, run: Run, position: int, writ
 
     ``write(content, seq, rows)`` stands in for ``write_block``; the block must be stored when it returns.
     """
+    notices: list[Notice] = []
     try:
         checked_name(run.name, "run")
-        status, manifest = _import(Catalogue(database, job.campaign), job, run, position, write)
+        status, manifest = _import(Catalogue(database, job.campaign), job, run, position, write, notices)
     except (InputError, UsageError) as error:
         return Outcome("run", run.name, "failed", error=error)
     except OSError as error:
         failure = InputError(error.strerror or str(error), "Check the file.", path=run.path or run.name)
         return Outcome("run", run.name, "failed", error=failure)
-    notices = import_warnings(database, manifest) if status in ("added", "replaced") else ()
-    return Outcome("run", run.name, status, manifest["rows"], notices=notices)
+    notices += import_warnings(database, manifest) if status in ("added", "replaced") else ()
+    return Outcome("run", run.name, status, manifest["rows"], notices=tuple(notices))
 
 
 def _import(
-    catalogue: Catalogue, job: ImportJob, run: Run, position: int, write: WriteBlock | None
+    catalogue: Catalogue, job: ImportJob, run: Run, position: int, write: WriteBlock | None, notices: list[Notice]
 ) -> tuple[Status, Bson]:
     database = catalogue.database
 
@@ -79,16 +81,21 @@ def _import(
     if (old := catalogue.get("run", run.name)) is not None:
         fingerprint = replace(run, known_fingerprint=None).fingerprint
         if is_same(old, fingerprint, lambda: features_fingerprint(run.features) if run.features else None):
-            return _restated(catalogue, old, run), old
+            return _restated(catalogue, old, run, notices), old
     with leased(database) as lease:
         fields = _write_run(database, lease.content, job, run, write)
         fields |= {"name": run.name, "content": lease.content, "order": [job.started, position]}
         while (old := catalogue.insert(lease, "run", run.name, fields)) is not None:
             if is_same(old, fields["fingerprint"], lambda: _features_of(fields)):
-                return _restated(catalogue, old, run), old
-            metadata = write_metadata(database, lease.content, _lasting_metadata(database, old) | dict(run.metadata))
-            inherited = {"metadata": metadata, "edited": old["edited"], "order": old["order"]}
+                return _restated(catalogue, old, run, notices), old
+            lasting = _lasting_metadata(database, old)
+            undone = _undone_edits(old, lasting, run)
+            edited = [name for name in old["edited"] if name not in undone]
+            given = {name: value for name, value in run.metadata.items() if name not in edited}
+            metadata = write_metadata(database, lease.content, lasting | given)
+            inherited = {"metadata": metadata, "edited": edited, "order": old["order"]}
             if catalogue.replace(lease, old, fields | inherited):
+                notices += undone.values()
                 return "replaced", fields
     return "added", fields
 
@@ -134,7 +141,7 @@ def edit_metadata(catalogue: Catalogue, old: Bson, changes: Mapping[str, Any], *
     return catalogue.amend(old, {"metadata": write_metadata(catalogue.database, old["content"], kept), **fields})
 
 
-def _restated(catalogue: Catalogue, old: Bson, run: Run) -> Status:
+def _restated(catalogue: Catalogue, old: Bson, run: Run, notices: list[Notice]) -> Status:
     """The same run again may come with new metadata. If it comes as it came before, later edits stand."""
     submitted = digest_of(run.metadata)
     standing: Bson | None = old
@@ -143,10 +150,26 @@ def _restated(catalogue: Catalogue, old: Bson, run: Run) -> Status:
         adds_nothing = digest_of(metadata | dict(run.metadata)) == digest_of(metadata)
         if adds_nothing or submitted == standing["submitted_metadata"]:
             break
-        if edit_metadata(catalogue, standing, run.metadata, submitted_metadata=submitted):
+        undone = _undone_edits(standing, metadata, run)
+        edited = [name for name in standing["edited"] if name not in undone]
+        if edit_metadata(catalogue, standing, run.metadata, submitted_metadata=submitted, edited=edited):
+            notices += undone.values()
             return "updated"
         standing = catalogue.get("run", run.name)
     return "unchanged"
+
+
+def _undone_edits(old: Bson, metadata: Mapping[str, Any], run: Run) -> dict[str, Notice]:
+    """By name, the edited values that give way to the run's. None do if it is described as it was before."""
+    if digest_of(run.metadata) == old["submitted_metadata"]:
+        return {}
+    undone = {}
+    for name in filter(run.metadata.__contains__, old["edited"]):
+        if digest_of([before := metadata.get(name)]) != digest_of([now := run.metadata[name]]):
+            edit = "unset" if before is None else f"edited to {before!s:.60}"
+            message = f"its {name} was {edit}, and this import sets it to {now!s:.60}"
+            undone[name] = Notice("edit-undone", message, run=run.name)
+    return undone
 
 
 def _metadata(database: Database, manifest: Bson) -> dict[str, Any]:

@@ -1,3 +1,4 @@
+from collections.abc import Collection
 from typing import Annotated
 
 import typer
@@ -7,7 +8,7 @@ from irbench.cli.opened_store import opened_store
 from irbench.cli.options import DbOption
 from irbench.cli.output import say
 from irbench.cli.submission_options import SubmissionOptions
-from irbench.core.errors import UsageError, counted
+from irbench.core.errors import UsageError, counted, suggest
 
 
 def command(
@@ -33,18 +34,26 @@ def command(
     if not (meta or unset or describing):
         raise UsageError("There is nothing to change", "Give --meta, --unset, --manifest or --name-pattern.")
     of_runs = bool(runs) or describing
-    changes = dict.fromkeys(unset or ()) | (run_metadata(meta) if of_runs else pairs(meta, "--meta"))
+    values = run_metadata(meta) if of_runs else pairs(meta, "--meta")
 
     with opened_store(db) as store:
         stored = store.campaign(campaign)
         if not of_runs:
-            stored.edit(changes)
+            stored.edit(_deletions(unset, stored.metadata, f"the campaign {campaign}") | values)
             say(f"Changed the metadata of the campaign {campaign}.")
             return
         before, edited = stored.source(runs or None).runs, 0
+        changes = _deletions(unset, {key for run in before for key in run.metadata}, "these runs") | values
         for old, new in zip(before, submissions.describe(before), strict=True):
             wanted = {**new.metadata, **changes}
             if changed := {key: value for key, value in wanted.items() if value != old.metadata.get(key)}:
                 stored.edit_run(old.name, changed)
                 edited += 1
     say(f"Changed the metadata of {counted(edited, 'run')}.")
+
+
+def _deletions(keys: list[str] | None, known: Collection[str], owner: str) -> dict[str, None]:
+    for key in keys or ():
+        if key not in known:
+            say(f"warning: there is no {key} to unset in the metadata of {owner}. {suggest(key, sorted(known))}")
+    return dict.fromkeys(keys or ())

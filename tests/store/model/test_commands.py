@@ -95,6 +95,7 @@ def test_import_takes_everything_and_changes_only_the_rules_it_names(irb, write)
         ("edit", "-c", "web"),
         ("list", "web"),
         ("query", "leaderboard"),
+        ("query", "leaderboard", "-c", "web", "-m", "AP", "-m", "RR"),
         ("export", "-c", "web"),
     ],
 )
@@ -120,6 +121,7 @@ def test_edit_changes_runs_or_the_campaign(irb, campaign, write):
     assert irb("edit", "-c", "web", "--manifest", write("m.csv", "run,team\npoor,red\ngood,blue\n")).status == 0
     assert irb("edit", "-c", "web", "good", "--unset", "team", "--meta", "priority=1").status == 0
     assert irb("edit", "-c", "web", "--meta", "title=Web 2").status == 0
+    assert "no teem to unset" in irb("edit", "-c", "web", "poor", "--unset", "teem").err
     assert irb("edit", "-c", "web", "god", "--meta", "a=b").err.endswith("Did you mean good?\n")
     contents = listed(irb)
     assert [run["metadata"] for run in contents["runs"]] == [{"team": "red"}, {"priority": 1}]

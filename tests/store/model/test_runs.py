@@ -194,6 +194,20 @@ def test_metadata_from_frames_and_with_compound_keys_can_be_read_back(campaign):
     assert stored(campaign, "good").metadata == expected
 
 
+@pytest.mark.parametrize("rows", [POOR, GOOD], ids=["same", "replaced"])
+def test_an_edit_gives_way_only_to_a_new_description_and_with_a_warning(empty, rows):
+    def submit(rows, **metadata):
+        (outcome,) = empty.add_runs([replace(irbench.read_run(rows, name="r"), metadata=metadata)], replace=True)
+        return stored(empty, "r").metadata, [n.message for n in outcome.notices if n.code == "edit-undone"]
+
+    submit(GOOD, team="red", draft=True)
+    empty.edit_run("r", {"team": "blue", "draft": None})
+    assert submit(POOR, team="red", draft=True) == ({"team": "blue"}, [])
+    warning = "its team was edited to blue, and this import sets it to pink"
+    assert submit(rows, team="pink") == ({"team": "pink"}, [warning])
+    assert submit(rows, team="grey") == ({"team": "grey"}, [])
+
+
 def test_edits_outlast_the_same_file_and_a_replacement(empty):
     def submit(rows, replacing=False, **metadata):
         return empty.add_runs([replace(irbench.read_run(rows, name="r"), metadata=metadata)], replacing)[0].status
