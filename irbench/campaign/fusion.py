@@ -62,6 +62,9 @@ def fuse(
     settings: dict[str, Any] = {"method": method, "runs": names, "rules": in_force.to_json()}
     settings |= {"k": k} if method == "rrf" else {"norm": scale} if scale else {}
     notices = list(votes.notices)
+    if again := fusions_among(source.runs):
+        message = f"fused from other runs here, which thus count twice: {examples(again)}; name the runs to fuse"
+        notices.append(Notice("fused-again", message))
     if method != "wsum":
         scores = _combined(votes, method, k)
     elif given is not None:
@@ -81,6 +84,18 @@ def fuse(
     # Inputs' notices name their run, and would mislead on the fused run's own page.
     own = tuple(Notice(notice.code, str(notice), notice.level) for notice in notices)
     return Run.from_frame(name or method, _ranked(votes, scores, keep), metadata=metadata, notices=own)
+
+
+def fusions_among(runs: Sequence[Run]) -> list[str]:
+    """The names of the runs that ``fuse`` made from any of the others."""
+    names = {run.name for run in runs}
+    return [run.name for run in runs if _inputs_of(run) & (names - {run.name})]
+
+
+def _inputs_of(run: Run) -> set[str]:
+    recipe = run.metadata.get("fusion")
+    inputs = recipe.get("runs") if isinstance(recipe, Mapping) else None
+    return set(map(str, inputs)) if isinstance(inputs, list) else set()
 
 
 def _check(method: str, norm: str | None, weights: Any, qrels: Any) -> None:

@@ -189,6 +189,8 @@ def pool(
             notices.append(Notice("budget-left", message, "note"))
         chosen = chosen.sort("priority", "weight", "query", descending=[False, True, False]).head(budget)
     chosen = chosen.sort(pl.col("query").cast(pl.Enum(natural_order(chosen["query"].unique()))), "doc")
+    if unjudged and qrels is None:
+        notices += _judged_elsewhere(chosen, source)
     names = tuple(run.name for run in pooled)
     return Pool(names, depth, budget, in_force, (*source.notices, *notices), chosen, candidates, source)
 
@@ -212,6 +214,14 @@ def _less_judged(candidates: pl.DataFrame, qrels: Qrels, notices: list[Notice]) 
         message = f"none of the pool is judged yet: its queries are {ids[0]}; the judgements' are {ids[1]}"
         notices.append(Notice("nothing-judged", message))
     return marked.drop("judged")
+
+
+def _judged_elsewhere(chosen: pl.DataFrame, source: Source) -> Iterator[Notice]:
+    """Sheets that are imported but not yet merged would otherwise be paid for twice."""
+    for name, load in source.other_qrels.items():
+        if judged := chosen.join(load().frame, on=PAIR, how="semi").height:
+            message = f"the set {name} already judges {counted(judged, 'document')} of this pool"
+            yield Notice("judged-elsewhere", f"{message}; to leave them out, merge it with {source.qrels.name} first")
 
 
 def _by_priority(candidates: pl.DataFrame) -> pl.DataFrame:

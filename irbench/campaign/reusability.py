@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from irbench.campaign.fusion import fusions_among
 from irbench.campaign.inputs import Tabulated, check_choice, check_whole, defined
 from irbench.campaign.leaderboards import DEFAULT_MEASURES, ranks
 from irbench.campaign.leave_out import Rescorer, rescorer_of
@@ -176,18 +177,11 @@ def reusability_of(
 
 def _submitted(runs: list[Run], notices: list[Notice]) -> list[Run]:
     """A fusion of some runs brings nothing of its own to a pool, and would hide what is unique to them."""
-    names = {run.name for run in runs}
-    fused = [run.name for run in runs if _inputs_of(run) & (names - {run.name})]
+    fused = fusions_among(runs)
     if not 0 < len(fused) < len(runs):
         return runs
     notices.append(Notice("fused-runs", f"fused from other runs, so not counted as pooled: {examples(fused)}", "note"))
     return [run for run in runs if run.name not in fused]
-
-
-def _inputs_of(run: Run) -> set[str]:
-    recipe = run.metadata.get("fusion")
-    inputs = recipe.get("runs") if isinstance(recipe, Mapping) else None
-    return set(map(str, inputs)) if isinstance(inputs, list) else set()
 
 
 def judged_shares(rescorer: Rescorer, depths: Sequence[int]) -> Floats:

@@ -64,7 +64,8 @@ def _after_import(qrels: Qrels, outcome: "Outcome") -> Iterator[Notice]:
     if not is_unmerged(qrels):
         yield from outcome.notices
         return
-    yield from (notice for notice in outcome.notices if notice.code != "conflicting-judgements")
+    moot = ("conflicting-judgements", "judgements-not-in-use")
+    yield from (notice for notice in outcome.notices if notice.code not in moot)
     message = "the assessors disagree on some documents, so merge them before scoring"
     yield Notice("unmerged", f"{message}: `irbench judgements merge {outcome.name}`", "note")
 
@@ -90,10 +91,12 @@ def merge_sets(
             message = f"the new version lacks {counted(lost, 'document')} that {name}@{earlier} judges"
             notices.append(Notice("judgements-dropped", f"{message}; to keep them, merge {name}@{earlier} too"))
     in_use = next((entry.name for entry in entries if entry.in_use), None)
+    # Dropped queries are among the dropped documents.
+    moot = ["queries-dropped"]
     with campaign.batch() as remarks:
         outcome = campaign.add_qrels(replace(merged, notices=()), name)
         if use or in_use in {one.partition("@")[0] for one in sets}:
             campaign.use_judgements(name)
-    # Dropped queries are among the dropped documents.
-    notices += [notice for notice in outcome.notices if notice.code != "queries-dropped"]
+            moot.append("judgements-not-in-use")
+    notices += [notice for notice in outcome.notices if notice.code not in moot]
     return replace(outcome, notices=(*notices, *remarks))

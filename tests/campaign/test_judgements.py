@@ -112,6 +112,20 @@ def test_a_second_round_pools_only_what_is_new(stored, write):
     assert stored("pool", "--depth", 2, "--unjudged", "--format", "csv").out == "query,doc\nq,b\n"
 
 
+def test_sheets_that_are_not_merged_yet_are_not_pooled_again_in_silence(stored, write):
+    stored("judgements", "import", write("ann.qrels", "q 0 a 1\n"), write("bob.qrels", "q 0 a 0\n"))
+    assert "still scores with" not in stored("judgements", "merge").err
+    assert "judgements use" not in stored("judgements", "import", write("cy.qrels", "q 0 b 1\n")).err
+    assert "the set assessors already judges 1 document" in stored("pool", "--depth", "2", "--unjudged").err
+
+
+def test_a_saved_fusion_keeps_no_warning_of_its_inputs_and_is_not_fused_again_in_silence(stored, write):
+    stored("import", write("y.run", "q Q0 a 1 2 y\nq Q0 a 2 1 y\n"), "--qrels", write("q.qrels", "q 0 a 1\n"))
+    assert "repeated" in stored("fuse", "--save").err
+    assert "repeated" not in stored("eval", "rrf").err
+    assert "count twice: rrf" in stored("fuse", "--method", "borda").err
+
+
 def test_the_store_gives_what_files_give(stored, cli, write, tmp_path):
     def lines(name, *orders):
         return "".join(

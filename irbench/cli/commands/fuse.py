@@ -1,3 +1,4 @@
+import dataclasses
 import sys
 from collections.abc import Mapping
 from typing import Annotated, Any
@@ -93,8 +94,11 @@ def command(
         if save and source.campaign is not None:
             from irbench.store.store import connect
 
+            # Warnings about its inputs would otherwise be shown with every later score, even once those are mended.
+            run = dataclasses.replace(run, notices=())
             with connect(source.db) as store:
                 (outcome,) = store.campaign(source.campaign).add_runs([run], replace)
+            show_notices(outcome.notices)
             typer.echo(printable(f"{outcome.name}: {outcome.status}"))
 
 
