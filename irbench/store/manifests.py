@@ -166,9 +166,10 @@ class Catalogue:
 
 
 def name_taken(old: Bson, path: str | None = None) -> InputError:
+    from_a_file = old["kind"] == "features" or path is not None
     return InputError(
         f"The campaign already has a different {describe(old).removeprefix('the ')}",
         "Pass --replace (in Python, replace=True) to put this one in its place, or give it another name"
-        + ("." if old["kind"] == "split" else " with NAME=PATH."),
+        + (" with NAME=PATH." if from_a_file else "."),
         path=path,
     )

@@ -123,6 +123,7 @@ def test_a_saved_fusion_keeps_no_warning_of_its_inputs_and_is_not_fused_again_in
     stored("import", write("y.run", "q Q0 a 1 2 y\nq Q0 a 2 1 y\n"), "--qrels", write("q.qrels", "q 0 a 1\n"))
     assert "repeated" in stored("fuse", "--save").err
     assert "repeated" not in stored("eval", "rrf").err
+    assert stored("fuse", "x", "y", "--k", "1", "--save").err.endswith("or give it another name.\n")
     assert "count twice: rrf" in stored("fuse", "--method", "borda").err
 
 
