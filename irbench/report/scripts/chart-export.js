@@ -10,7 +10,7 @@
     "stroke-linejoin",
     "stroke-linecap",
   ];
-  const TYPE = ["font-family", "font-size", "font-weight", "font-variant-ligatures"];
+  const TYPE = ["font-family", "font-size", "font-weight"];
   const [MARGIN, HEAD, LINE] = [16, 40, 18];
 
   const writeStylesIn = (image) => {
