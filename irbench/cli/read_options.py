@@ -95,7 +95,7 @@ class ReadingOptions:
     def _for(self, kind: Kind) -> ReadOptions:
         return ReadOptions(
             format=_chosen(self.read_format, kind, lambda name: [_FORMATS_OF_ONE_KIND.get(name, kind)]),
-            columns=_chosen(self.read_columns, kind, _kinds_with_columns),
+            columns=_joined(_meant(self.read_columns, kind, _kinds_with_columns)),
             map_ids=_chosen(self.read_map_ids, kind, lambda pattern: ["topics"]),
             encoding=_chosen(self.read_encoding, kind, lambda name: _KINDS),
             worksheet=_chosen(self.read_worksheet, kind, lambda name: _KINDS),
@@ -117,15 +117,26 @@ def _changed_limits(limits: Limits, setting: str) -> Limits:
 
 
 def _chosen(values: Sequence[str] | None, kind: Kind, kinds_of: Callable[[str], Sequence[Kind]]) -> str | None:
-    """The last value that names this kind; failing that, the last that suits it."""
-    named, suited = None, None
+    return next(reversed(_meant(values, kind, kinds_of)), None)
+
+
+def _meant(values: Sequence[str] | None, kind: Kind, kinds_of: Callable[[str], Sequence[Kind]]) -> list[str]:
+    """The values that name this kind; failing that, those that suit it."""
+    named, suited = [], []
     for value in values or ():
         prefix, colon, rest = value.partition(":")
         if colon and (prefix in _KINDS or prefix == "runs"):
-            named = rest if prefix in (kind, f"{kind}s") else named
+            named += [rest] if prefix in (kind, f"{kind}s") else []
         elif kind in kinds_of(value):
-            suited = value
-    return suited if named is None else named
+            suited.append(value)
+    return named or suited
+
+
+def _joined(columns: Sequence[str]) -> str | None:
+    """Headers named in several options add up. A list of all the columns stands alone."""
+    if columns and "=" in columns[-1]:
+        return ",".join(value for value in columns if "=" in value)
+    return next(reversed(columns), None)
 
 
 def _kinds_with_columns(columns: str) -> Sequence[Kind]:

@@ -19,7 +19,7 @@ class RuleOptions:
     ] = None
     rel: Annotated[float | None, _option("--rel", metavar="N", help="The lowest relevant grade. Default: 1.")] = None
     grade_map: Annotated[
-        str | None, _option("--grade-map", metavar="OLD=NEW,...", help="Change grades before scoring.")
+        list[str] | None, _option("--grade-map", metavar="OLD=NEW,...", help="Change grades before scoring.")
     ] = None
     no_grade_map: Annotated[bool, _option("--no-grade-map", help="Keep grades as they are.")] = False
     missing: Annotated[
@@ -45,6 +45,8 @@ class RuleOptions:
     def changes(self) -> dict[str, Any]:
         """Only the rules that were named, as keywords for ``Rules.changed``."""
         named = {name: value for name, value in asdict(self).items() if value is not None}
+        if self.grade_map is not None:
+            named["grade_map"] = ",".join(self.grade_map)
         for rule in ("grade_map", "depth", "collection_size"):
             if named.pop(f"no_{rule}"):
                 if rule in named:

@@ -85,7 +85,8 @@ def assemble(blocks: list[JudgedBlock], judgements: Judgements, rules: Rules, pa
         raise InputError(
             f"The run and the judgements have no query in common: the run has {examples(queries)}; "
             f"the judgements have {examples(judgements.queries)}",
-            "Check that both belong to the same campaign and spell their query ids alike; --map-ids respells them.",
+            "Check that both belong to the same campaign and spell their query ids alike; "
+            "--map-ids 'run:MB{n}={n}', or 'qrels:...', respells them.",
             path=path,
         )
     present = np.zeros(len(judgements.queries), dtype=bool)

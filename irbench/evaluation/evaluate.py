@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -101,7 +102,8 @@ def score_run(
 
 
 def _wanted_queries(*limits: Iterable[str] | None) -> set[str] | None:
-    sets = [{limit} if isinstance(limit, str) else set(map(str, limit)) for limit in limits if limit is not None]
+    given = (limit for limit in limits if limit is not None)
+    sets = [{str(limit)} if isinstance(limit, str | Integral) else set(map(str, limit)) for limit in given]
     return set.intersection(*sets) if sets else None
 
 

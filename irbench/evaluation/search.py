@@ -42,8 +42,8 @@ def run_search(
     features; or a dict from id to score. ``topics`` is a path or a dict from query id to text. The run's metadata
     records the mean, median, 95th percentile and maximum time of a call, in milliseconds.
     """
-    if depth < 1:
-        raise UsageError(f"The depth cannot be {depth}", "Give 1 or more.")
+    if not isinstance(depth, Integral) or depth < 1:
+        raise UsageError(f"The depth cannot be {depth!r}", "Give a whole number, 1 or more.")
     name = name or getattr(search, "__name__", type(search).__name__)
     rows: list[tuple[str, str, float | None, int]] = []
     records: list[FeatureRecord] = []

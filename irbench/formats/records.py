@@ -6,6 +6,7 @@ from typing import Any
 
 from irbench.core.errors import InputError
 from irbench.formats.columns import REQUIRED, USUAL_NAMES, Layout, folded, is_header
+from irbench.formats.comments import HASH_ID
 from irbench.formats.detection import family, open_grid
 from irbench.formats.grid import Faults, Grid, quoted
 from irbench.formats.intake import Input
@@ -75,7 +76,11 @@ def has_header(source: Input, kind: Kind, options: ReadOptions) -> bool:
 
 def _id_and_text(source: Input, kind: Kind, options: ReadOptions, id_role: str) -> Iterator[Fields]:
     """Lines of an id and a text. The separator is the first that nearly every line has right after its id."""
-    sample = [text.strip(" ") for _, text in first_lines(source, options, "record_bytes") if not _is_remark(text)]
+    first = [text.strip(" ") for _, text in first_lines(source, options, "record_bytes")]
+    plain = [text for text in first if not text.startswith("#")]
+    # Among ids that are words, a hashtag is one more.
+    has_words = 2 * sum(_has_digit(re.split(r"[\s:|;,]", text)[0]) for text in plain) <= len(plain)
+    sample = [text for text in first if not _is_remark(text, has_words)]
     found = {mark: [match[1] for match in map(shape.match, sample) if match] for mark, shape in _ID_AND_TEXT.items()}
     fitting = [mark for mark, ids in found.items() if len(ids) > len(sample) * 2 // 3]
     # A mark within the ids, as in wiki:Paris, would leave them all alike.
@@ -86,10 +91,12 @@ def _id_and_text(source: Input, kind: Kind, options: ReadOptions, id_role: str) 
     are_numbered = len(ids) > 1 and 3 * sum(map(_has_digit, ids)) > 2 * len(ids)
     has_begun = False
     for line, text in numbered_lines(source, options, limit="record_bytes"):
-        if not text.strip(" \t,;") or _is_remark(text):
+        if not text.strip(" \t,;") or _is_remark(text, has_words):
             continue
         match = shape.match(text.strip(" "))
         if not has_begun and line <= TITLE_LINES and ids and _is_title(text, match, are_numbered):
+            continue
+        if not match and _is_remark(text, may_be_id=False):
             continue
         if not match:
             remedy = f"Write each of the {kind} on one line: its id, a tab, and its text."
@@ -110,8 +117,8 @@ def _is_title(text: str, match: re.Match[str] | None, are_numbered: bool) -> boo
     return match is None or (are_numbered and not _has_digit(match[1]) and (" " in match[1] or "\t" not in text))
 
 
-def _is_remark(text: str) -> bool:
-    return text.startswith("#") and "\t" not in text
+def _is_remark(text: str, may_be_id: bool) -> bool:
+    return text.startswith("#") and "\t" not in text and not (may_be_id and re.match(HASH_ID, text))
 
 
 def _unquoted(cell: str, is_csv: bool) -> str:

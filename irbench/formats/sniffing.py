@@ -7,16 +7,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+import polars as pl
+
 from irbench.core.errors import InputError
 from irbench.core.notice import Notice
 from irbench.formats.columns import is_header
 from irbench.formats.comments import HASH_ID, RowForm, likely_rows
-from irbench.formats.grid import Grid, empty, quoted
+from irbench.formats.grid import Faults, Grid, Wanted, empty, quoted
 from irbench.formats.intake import Input
 from irbench.formats.options import Kind, ReadOptions
 from irbench.formats.spelling import is_number as is_number
 from irbench.formats.spelling import shape
-from irbench.formats.splitting import Dialect, Row, allow_long_cells, split_blocks
+from irbench.formats.splitting import Dialect, Row, allow_long_cells, split_blocks, without_header_rows
 from irbench.formats.text import text_blocks
 
 SAMPLE_LINES = 60
@@ -54,7 +56,7 @@ def text_grid(source: Input, kind: Kind, options: ReadOptions) -> Grid:
     separators: Sequence[str] = _FORCED.get(options.format or "", _SEPARATORS)
     if lines and (hint := re.fullmatch(r'"?sep=([ -~\t])"?[,;]*', lines[0][1], re.I)) and hint[1] != '"':
         lines, separators = lines[1:], hint[1]
-    separator, start = _find_header(lines, separators, kind, options) or (None, None)
+    separator, start = _find_header(lines, separators, kind, options, source.path) or (None, None)
     if start is None:
         data = _without_comments(lines, separators, kind, options) if kind in TREC_WIDTH else lines
         if not any(text.strip(" \t,;") and not text.lstrip().startswith("# ") for _, text in data):
@@ -66,11 +68,16 @@ def text_grid(source: Input, kind: Kind, options: ReadOptions) -> Grid:
         raise options.limits.exceeded("columns", "The line has more fields than", source.path, start.first_line)
     longest, first = getattr(options.limits, limit), _first_to_read(lines, separator, start)
     dialect = Dialect(source.path, separator, start.width, first, longest, start.form, kind not in TREC_WIDTH)
+
+    def read(wanted: Wanted, faults: Faults) -> Iterator[pl.DataFrame]:
+        frames = split_blocks(text_blocks(source, options, limit=limit), dialect, wanted, faults)
+        return (without_header_rows(frame, start.names) for frame in frames)
+
     return Grid(
         path=source.path,
         format="text" if separator in (None, " ") else "tsv" if separator == "\t" else "csv",
         width=start.width,
-        read=lambda wanted, faults: split_blocks(text_blocks(source, options, limit=limit), dialect, wanted, faults),
+        read=read,
         names=start.names,
         sample=[cells for _, cells in start.rows if len(cells) == start.width],
         first_line=start.first_line,
@@ -92,6 +99,22 @@ def header_among(rows: Sequence[Row], kind: Kind, options: ReadOptions) -> Start
         if not (is_prose or is_caption or is_data):
             return _headed(rows, place, line)
     return None
+
+
+def refuse_rows_above(rows: Sequence[Row], start: Start, kind: Kind, path: str) -> None:
+    """What stands above a header is skipped, but sorting or joining files puts data there."""
+    if start.names is None or start.width < 3 or kind not in (*TREC_WIDTH, "features"):
+        return
+    for line, cells in rows[: len(rows) - len(start.rows) - 1]:
+        if _filled_width(cells) != start.width or cells[0].startswith("#") or not any(map(is_number, cells[1:])):
+            continue
+        if not start.rows or any(_pattern(cells) == _pattern(row) for _, row in start.rows):
+            message = f"The line looks like data, but stands above the header: {quoted(' '.join(cells))}"
+            raise InputError(message, "Move the header to the top, or begin a title with #.", path=path, line=line)
+
+
+def _pattern(cells: Sequence[str]) -> tuple[str, list[bool]]:
+    return shape(cells[0]), [is_number(cell) for cell in cells]
 
 
 def start_of(rows: Sequence[Row], kind: Kind, options: ReadOptions, path: str) -> Start:
@@ -230,7 +253,7 @@ def _rows(lines: Sequence[Line], separator: str | None) -> Iterator[Row]:
 
 
 def _find_header(
-    lines: Sequence[Line], separators: Sequence[str], kind: Kind, options: ReadOptions
+    lines: Sequence[Line], separators: Sequence[str], kind: Kind, options: ReadOptions, path: str
 ) -> tuple[str | None, Start] | None:
     if options.format in ("trec", "msmarco", "prels"):
         return None
@@ -249,6 +272,7 @@ def _find_header(
         start = header_among(rows, kind, options)
         # Words in a title can pass for names, but then the rows below do not match them.
         if start and (separator or not start.rows or _commonest(len(row) for _, row in start.rows) == start.width):
+            refuse_rows_above(rows, start, kind, path)
             return separator, start
     return None
 

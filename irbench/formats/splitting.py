@@ -77,6 +77,16 @@ def frame_of_rows(rows: Iterable[Row], dialect: Dialect, faults: Faults) -> pl.D
     return _trimmed(pl.DataFrame([*series, pl.Series("line", lines, pl.Int64)]))
 
 
+def without_header_rows(frame: pl.DataFrame, names: Sequence[str] | None) -> pl.DataFrame:
+    """Files that were joined end to end repeat their header."""
+    if names is None or len(names) < 2 or any(kind != pl.String for kind in frame.dtypes[:-1]):
+        return frame
+    starts_alike = (pl.nth(place).fill_null("") == names[place] for place in (0, 1))
+    suspects = frame.select(pl.arg_where(pl.all_horizontal(starts_alike))).to_series()
+    repeats = [row for row in suspects if [cell or "" for cell in frame.row(row)[:-1]] == list(names)]
+    return frame.filter(~pl.int_range(pl.len()).is_in(repeats)) if repeats else frame
+
+
 def allow_long_cells(length: int) -> None:
     csv.field_size_limit(max(csv.field_size_limit(), min(length, 2**31 - 1)))
 

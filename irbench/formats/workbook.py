@@ -15,7 +15,14 @@ from irbench.formats.grid import Faults, Grid, Wanted, empty
 from irbench.formats.intake import Input
 from irbench.formats.options import Kind, ReadOptions
 from irbench.formats.scalars import text_of
-from irbench.formats.sniffing import SAMPLE_LINES, decimal_mark, header_among, start_of, title_notices
+from irbench.formats.sniffing import (
+    SAMPLE_LINES,
+    decimal_mark,
+    header_among,
+    refuse_rows_above,
+    start_of,
+    title_notices,
+)
 from irbench.formats.splitting import Dialect, Row, frame_of_rows
 
 
@@ -23,6 +30,7 @@ def workbook_grid(source: Input, kind: Kind, options: ReadOptions) -> Grid:
     rows = _chosen_sheet(_sheets(source), source.path, kind, options)
     sample = rows[:SAMPLE_LINES]
     start = header_among(sample, kind, options) or start_of(sample, kind, options, source.path)
+    refuse_rows_above(sample, start, kind, source.path)
     has_header = start.names is not None
     dialect = Dialect(source.path, "\t", start.width, start.first_line, 0, start.form, is_free_text=True)
     # A header's own line ends do not count in a sheet.

@@ -80,3 +80,14 @@ def test_constant_scores_warn_that_ids_decide():
     qrels, run = {"q": {"7": 1}}, {"q": dict.fromkeys(map(str, range(60)), 0)}
     assert "--order file" in irbench.evaluate(qrels, run).warnings[0]
     assert irbench.evaluate(qrels, run, order="file").warnings == []
+
+
+def test_repeated_options_add_up(cli, write):
+    qrels = write("qrels", "1 0 a 1\n1 0 b 2\n")
+    run = write("run.csv", "qid,docno,page,score,bm25\n1,x,a,1,9\n1,y,b,2,8\n")
+    options = ["--columns", "run:score=bm25", "--columns", "run:doc=page", "--grade-map", "1=0", "--grade-map", "2=1"]
+    assert cli("eval", qrels, run, *options, "-m", "RR", "--format", "json").json["runs"][0]["mean"] == {"RR": 0.5}
+
+
+def test_one_query_may_be_chosen_by_its_number():
+    assert irbench.evaluate({7: {"a": 1}, 8: {"a": 1}}, {7: {"a": 1.5}}, "RR", queries=7).mean == {"run": {"RR": 1}}

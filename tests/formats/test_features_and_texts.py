@@ -263,3 +263,22 @@ def test_another_separator_in_a_cell_of_every_row(write, separator, other, title
 def test_a_comma_in_the_title_of_a_table_with_decimal_commas(write):
     table = read_table(write("table", "Results, final\nname;size\n" + "a;0,5\n" * 30))
     assert table.numbers("size").tolist() == [0.5] * 30
+
+
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [("#a cats\nb dogs\n", ["#a", "b"]), ("# x\n#a:cats\n#b:dogs\n", ["#a", "#b"]), ("#my topics\n1 cats\n", ["1"])],
+)
+def test_a_topic_may_have_a_hashtag_for_an_id(write, text, ids):
+    assert list(read_topics(write("topics", text))) == ids
+
+
+def test_joined_files_may_repeat_their_header(write):
+    parts = ["qid,docid,score\n1,a,2.5\n", "qid,docid,score\n1,b,3\n"]
+    path = write("joined.csv", "".join(parts))
+    assert read_run(path).to_polars().rows() == [("1", "a", 2.5, 2), ("1", "b", 3, 4)]
+    assert [(record.doc, record.values) for record in read_features(path)] == [
+        ("a", {"score": 2.5}),
+        ("b", {"score": 3}),
+    ]
+    assert list(read_topics(write("topics.csv", "id,text\n1,a\nid,text\n2,b\n"))) == ["1", "2"]

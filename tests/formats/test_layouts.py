@@ -233,6 +233,13 @@ def test_rows_that_were_commented_out_of_a_run_are_skipped_and_counted(write):
         read_run(write("run", "".join(rows) + "#tag Q0 a 1 high s\n")).to_polars()
 
 
+@pytest.mark.parametrize("below", ["", "1,c,0\n"])
+@pytest.mark.parametrize("separator", [",", " "])
+def test_rows_above_a_header_are_not_taken_for_titles(write, separator, below):
+    with pytest.raises(InputError, match=r"line 1: .*above the header"):
+        read_qrels(write("qrels", f"1,a,1\n1,b,2\nquery,doc,grade\n{below}".replace(",", separator)))
+
+
 def test_a_title_is_skipped_with_a_note(write):
     qrels = read_qrels(write("qrels", "Judgements for TREC 2024\n1 0 a 1.0\n1 0 b 0\n"))
     assert qrels.frame.select("doc", "grade", "line").rows() == [("a", 1, 2), ("b", 0, 3)]
