@@ -24,15 +24,23 @@ def baseline_among(baseline: Baseline, runs: Sequence[Run]) -> str:
 
 def with_baseline(source: Source, baseline: Baseline, options: ReadOptions | None = None) -> tuple[Source, str]:
     """The source and the baseline's name in it. A file or a run that is not among its runs joins them, first."""
-    if _found(baseline, source.runs) is None and (isinstance(baseline, Run) or Path(baseline).is_file()):
-        run = baseline if isinstance(baseline, Run) else read_run(Path(baseline), options)
+    if (name := _found(baseline, source.runs, options)) is not None:
+        return source, name
+    if isinstance(baseline, Run) or file_of(baseline):
+        run = baseline if isinstance(baseline, Run) else read_run(baseline, options)
         while any(other.name == run.name for other in source.runs):
             run = replace(run, name=f"{run.name} (baseline)")
         return replace(source, runs=(run, *source.runs)), run.name
     return source, baseline_among(baseline, source.runs)
 
 
-def _found(baseline: object, runs: Sequence[Run]) -> str | None:
+def file_of(baseline: str | os.PathLike[str]) -> str | None:
+    """The file that a path or ``NAME=PATH`` leads to, if there is one."""
+    paths = [baseline, baseline.partition("=")[2]] if isinstance(baseline, str) else [baseline]
+    return next((os.path.realpath(path) for path in paths if Path(path).is_file()), None)
+
+
+def _found(baseline: object, runs: Sequence[Run], options: ReadOptions | None = None) -> str | None:
     if isinstance(baseline, Run):
         same = [run.name for run in runs if run.blocks is baseline.blocks]
         return baseline.name if baseline.name in same else next(iter(same), None)
@@ -43,8 +51,17 @@ def _found(baseline: object, runs: Sequence[Run]) -> str | None:
         return str(baseline)
     if isinstance(baseline, int):
         raise UsageError("A baseline goes by its name, not by its place", suggest("", names))
-    file = os.path.realpath(baseline)
-    in_file = [run.name for run in runs if run.path and os.path.realpath(run.path) == file]
+    file = file_of(baseline) or os.path.realpath(baseline)
+    in_file = [run for run in runs if run.path and os.path.realpath(run.path) == file]
     if len(in_file) > 1:
-        raise UsageError(f"The baseline's file {baseline} gave several runs", suggest("", in_file))
-    return next(iter(in_file), None)
+        raise UsageError(
+            f"The baseline's file {baseline} gave several runs", suggest("", [run.name for run in in_file])
+        )
+    return next((run.name for run in in_file if not _outdated(run, file, options)), None)
+
+
+def _outdated(run: Run, file: str, options: ReadOptions | None) -> bool:
+    """A stored run remembers its file, which may hold other rankings by now."""
+    if run.known_fingerprint is None or not Path(file).is_file():
+        return False
+    return read_run(Path(file), options).fingerprint != run.known_fingerprint

@@ -1,7 +1,9 @@
 """What a reader must know before trusting a family of tests."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,7 +15,16 @@ from irbench.stats.method import CORRECTIONS, TESTS
 from irbench.stats.pairs import PairMatrix
 
 
-def pair_notices(measure: str, runs: Sequence[str], scores: Floats, pairs: PairMatrix) -> Iterator[Notice]:
+def with_measures(notices: Mapping[str, Sequence[Notice]]) -> Iterator[Notice]:
+    """Each notice once, led by all the measures that it was given for."""
+    measures: dict[Notice, list[str]] = defaultdict(list)
+    for measure, its_notices in notices.items():
+        for notice in its_notices:
+            measures[notice].append(measure)
+    return (replace(notice, message=f"{', '.join(names)}: {notice.message}") for notice, names in measures.items())
+
+
+def pair_notices(runs: Sequence[str], scores: Floats, pairs: PairMatrix) -> Iterator[Notice]:
     def named(chosen: Bools) -> str:
         names = (f"{runs[a]} and {runs[b]}" for a, b in zip(pairs.a[chosen], pairs.b[chosen], strict=True))
         return f"{counted(int(chosen.sum()), 'pair')} ({examples(names, 2)})"
@@ -21,9 +32,9 @@ def pair_notices(measure: str, runs: Sequence[str], scores: Floats, pairs: PairM
     method, scored = pairs.method, int(np.isfinite(scores).any(axis=1).sum())
     if (untested := pairs.queries == 0).any():
         why = "no query is scored for all runs" if method.simultaneous else "no query is scored for both runs"
-        yield Notice("no-shared-queries", f"{measure}: {why}, so there is no test of {named(untested)}")
+        yield Notice("no-shared-queries", f"{why}, so there is no test of {named(untested)}")
     if (lone := pairs.queries == 1).any():
-        yield Notice("one-query", f"{measure}: one query cannot show a significant difference in {named(lone)}")
+        yield Notice("one-query", f"one query cannot show a significant difference in {named(lone)}")
     if (fewer := (pairs.queries > 1) & (pairs.queries < scored)).any():
         fewest = int(pairs.queries[fewer].min())
         if method.simultaneous:
@@ -31,18 +42,17 @@ def pair_notices(measure: str, runs: Sequence[str], scores: Floats, pairs: PairM
         else:
             what = f"only the queries that both runs were scored on count in {named(fewer)}: as few as {fewest:,}"
             what += f" of {scored:,}"
-        yield Notice("fewer-queries", f"{measure}: {what}", "note")
+        yield Notice("fewer-queries", what, "note")
     constant = (pairs.deviation == 0) & (pairs.difference != 0) & pairs.significant
     if constant.any() and method.test in ("t", "bootstrap", "tukey"):
         what = f"the difference is the same on every query in {named(constant)}"
-        yield Notice("constant-difference", f"{measure}: {what}, which makes p too small; use --test randomisation")
+        yield Notice("constant-difference", f"{what}, which makes p too small; use --test randomisation")
     if (contrary := pairs.lead * pairs.difference < 0).any():
         what = f"the {TESTS[method.test]} favours the run with the worse mean in {named(contrary)}"
-        yield Notice("test-contradicts-mean", f"{measure}: {what}; to compare means, use --test t")
+        yield Notice("test-contradicts-mean", f"{what}; to compare means, use --test t")
     if np.isinf(scores).any():
-        yield Notice("infinite-scores", f"{measure}: infinite scores are left out of the tests and intervals")
-    yield from _too_few_queries(measure, pairs)
-    yield from too_few_resamples(pairs)
+        yield Notice("infinite-scores", "infinite scores are left out of the tests and intervals")
+    yield from _too_few_queries(pairs)
 
 
 def too_few_resamples(pairs: PairMatrix) -> Iterator[Notice]:
@@ -62,11 +72,11 @@ def too_few_resamples(pairs: PairMatrix) -> Iterator[Notice]:
         )
 
 
-def _too_few_queries(measure: str, pairs: PairMatrix) -> Iterator[Notice]:
+def _too_few_queries(pairs: PairMatrix) -> Iterator[Notice]:
     method, most = pairs.method, int(pairs.queries.max(initial=0))
     if method.test not in ("randomisation", "wilcoxon", "sign") or most < 2:
         return
     lowest = np.nanmin(adjust(np.where(np.isnan(pairs.p), np.nan, 2.0 ** (1 - most)), method.correction))
     if lowest > method.alpha:
         what = f"on {most} queries, no p of the {TESTS[method.test]} can get below {lowest:.2g}"
-        yield Notice("too-few-queries", f"{measure}: {what}, so nothing can be significant")
+        yield Notice("too-few-queries", f"{what}, so nothing can be significant")

@@ -15,7 +15,7 @@ from irbench.evaluation.results import Results
 from irbench.evaluation.source import HasSource, Source, as_source
 from irbench.measures.notation import MeasuresLike, parse_measures
 from irbench.stats.baseline import Baseline, baseline_among, with_baseline
-from irbench.stats.cautions import pair_notices, too_few_resamples
+from irbench.stats.cautions import pair_notices, too_few_resamples, with_measures
 from irbench.stats.comparison import Comparison, Pair, Standing
 from irbench.stats.differences import tolerance_of
 from irbench.stats.method import Method
@@ -56,7 +56,7 @@ def compare(
     base = None if name is None else results.runs.index(name)
     pairs: list[Pair] = []
     notices: list[Notice] = []
-    standings, detectable = {}, {}
+    standings, detectable, cautions = {}, {}, {}
     for measure in results.parsed_measures:
         scale, scores = Scale(measure), results.matrix(measure.name)
         tested = scale.tested(scores)
@@ -66,13 +66,15 @@ def compare(
         pairs += _pairs(asked, scale, results.runs)
         standings[measure.name] = tuple(_standings(results, tested, scale, every))
         detectable[measure.name] = _detectable(asked, scale)
-        notices += pair_notices(measure.name, results.runs, scores, asked)
+        cautions[measure.name] = list(pair_notices(results.runs, scores, asked))
+        notices += too_few_resamples(asked)
         if not any(too_few_resamples(asked)):
             notices += (
                 Notice("top-group-untested", f"the top group comes from all pairs: {notice.message}", "note")
                 for notice in too_few_resamples(every)
             )
-    return Comparison(results, method, name, tuple(pairs), standings, detectable, tuple(dict.fromkeys(notices)))
+    told = (*with_measures(cautions), *dict.fromkeys(notices))
+    return Comparison(results, method, name, tuple(pairs), standings, detectable, told)
 
 
 def _source_of(qrels: Any, runs: Any, baseline: Baseline | None) -> tuple[Source, str | None]:

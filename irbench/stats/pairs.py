@@ -78,8 +78,7 @@ def compare_pairs(scores: Floats, method: Method | None = None, *, baseline: int
     else:
         a, b = np.delete(np.arange(runs), baseline), np.full(runs - 1, baseline)
     scored = ~np.isnan(scores).all(axis=0)
-    if method.simultaneous:
-        scores = scores[~np.isnan(scores[:, scored]).any(axis=1)]
+    scores = scores[usable_queries(scores, method)]
     queries, above, below = np.zeros((3, len(a)), dtype=np.int64)
     mean_of_b, difference, deviation, margin, leaning, p = np.full((6, len(a)), np.nan)
     with task("Testing pairs", len(a)) as advance:
@@ -99,6 +98,12 @@ def compare_pairs(scores: Floats, method: Method | None = None, *, baseline: int
     return PairMatrix(
         method, a, b, queries, above, below, mean_of_b, difference, deviation, margin, leaning, p, adjusted
     )
+
+
+def usable_queries(scores: Floats, method: Method) -> Bools:
+    """The rows that a test may use: all, or for Tukey's those with a score of every run that has any."""
+    defined = np.isfinite(scores)
+    return np.asarray(defined[:, defined.any(axis=0)].all(axis=1) | (not method.simultaneous))
 
 
 def student_margin(deviation: Floats, queries: Ints, alpha: float) -> Floats:

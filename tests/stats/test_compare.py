@@ -158,6 +158,11 @@ def test_warnings_about_what_a_test_cannot_show(files):
     assert (lopsided.pairs[0].winner, lopsided.pairs[0].difference < 0) == ("a", True)
 
 
+def test_a_warning_names_all_its_measures_at_once(files):
+    (warning,) = irbench.compare(*files(a=[1], b=[2]), ["RR", "AP"]).warnings
+    assert warning.startswith("RR, AP: one query")
+
+
 def test_results_can_be_compared_again_in_part(files):
     results = irbench.evaluate(*files(**RANKS), ["RR", "P@1"])
     part = irbench.compare(results, ["new", "old"], "MRR")
@@ -230,7 +235,7 @@ def test_a_baseline_need_not_be_given_twice(cli, files, write):
     qrels, (old, new) = files(old=RANKS["old"], new=RANKS["new"])
     namesake = write("main/new.run", old.read_text())
     gap = pytest.approx(NEW.mean() - OLD.mean())
-    for baseline, name in ((old, "old"), (namesake, "new (baseline)")):
+    for baseline, name in ((old, "old"), (namesake, "new (baseline)"), (f"main={namesake}", "main")):
         (pair,) = cli("compare", qrels, new, "-m", "RR", "--baseline", baseline, "--format", "json").json["pairs"]
         assert (pair["a"], pair["b"], pair["difference"]) == ("new", name, gap)
     run = irbench.read_run(old)
@@ -253,6 +258,13 @@ def test_a_stored_baseline_need_not_be_given_twice(cli, files, db, campaign_name
         for baseline, name in (("old", "old"), (runs[3], "near")):
             (pair,) = cli(*command, baseline).json["pairs"]
             assert (pair["b"], pair["difference"]) == (name, pytest.approx(np.mean(NEW - 1 / np.array(RANKS[name]))))
+        assert irbench.compare(campaign, None, "RR", baseline=runs[0]).baseline == "old"
+        files(old=RANKS["new"])
+        rewritten = (
+            irbench.compare(campaign, "new", "RR", baseline=runs[0]),
+            irbench.compare(campaign, baseline=runs[0]),
+        )
+        assert [(one.baseline, one.pairs[-1].difference) for one in rewritten] == [("old", 0), ("old (baseline)", 0)]
 
 
 def test_python_gives_frames_and_the_tables_for_a_paper(files):

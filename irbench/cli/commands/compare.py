@@ -1,6 +1,5 @@
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -26,7 +25,8 @@ def command(
     rules: RuleOptions,
     measures: MeasureOption = None,
     baseline: Annotated[
-        str | None, typer.Option("--baseline", metavar="RUN", help="Test each run against this name or file only.")
+        str | None,
+        typer.Option("--baseline", metavar="RUN", help="Test each run against this name, file or NAME=PATH only."),
     ] = None,
     fail_if_worse: Annotated[
         bool, typer.Option("--fail-if-worse", help="Exit with 1 if a run is significantly worse than the baseline.")
@@ -43,13 +43,13 @@ def command(
     Example: `irbench compare qrels.txt bm25.run dense.run -m nDCG@10 --baseline bm25`
     """
     from irbench.stats import tables
-    from irbench.stats.baseline import with_baseline
+    from irbench.stats.baseline import file_of, with_baseline
     from irbench.stats.compare import compare
 
     if fail_if_worse and baseline is None:
         raise UsageError("--fail-if-worse needs a baseline", "Add --baseline RUN.")
     method = significance.keywords()
-    if source.campaign and source.inputs and baseline and not (baseline in source.inputs or Path(baseline).is_file()):
+    if source.campaign and source.inputs and baseline and not (baseline in source.inputs or file_of(baseline)):
         source = replace(source, inputs=[baseline, *source.inputs])
     with source.open(split=split, scheduler=scheduler) as opened:
         if baseline is not None:
