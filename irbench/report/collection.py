@@ -10,13 +10,14 @@ from irbench.campaign.collection import describe_collection
 from irbench.core.table import Cell, Table, Value
 from irbench.formats.tables import to_json
 from irbench.report.model import Site
-from irbench.report.rendering import SiteWriter, number
+from irbench.report.part import source_in_part
+from irbench.report.rendering import SiteWriter
 
 _MOST_GRADES = 12
 
 
 def write_collection_page(site: Site, writer: SiteWriter, queries_url: str) -> None:
-    exact = to_json(describe_collection(site.source, site.results, site.comparison.method))
+    exact = to_json(describe_collection(source_in_part(site), site.results, site.comparison.method))
     writer.file("downloads/collection.json", exact)
     # A coefficient of zero must not show as 1e-16.
     collection = json.loads(exact, parse_float=lambda text: round(float(text), 12))
@@ -44,11 +45,15 @@ def _grades(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     groups = np.array_split(np.arange(len(rows)), min(len(rows), _MOST_GRADES))
     return [
         {
-            "grade": " to ".join(dict.fromkeys(number(f"{rows[at]['grade']:g}") for at in (group[0], group[-1]))),
+            "grade": " to ".join(dict.fromkeys(_grade(rows[at]["grade"]) for at in (group[0], group[-1]))),
             **{key: sum(rows[at][key] for at in group) for key in ("count", "share")},
         }
         for group in groups
     ]
+
+
+def _grade(grade: float) -> str:
+    return f"{grade:g}".replace("-", "−")
 
 
 def _table(title: str, columns: dict[str, str], rows: list[dict[str, Any]], *notes: str) -> Table:
@@ -63,7 +68,7 @@ def _agreement_tables(agreement: dict[str, Any]) -> Iterator[Table]:
     yield _table("Cohen's kappa", columns, pairs)
 
     if len(pairs) == 1 and pairs[0]["confusion"] and len(agreement["grades"]) <= _MOST_GRADES:
-        grades = [f"{grade:g}" for grade in agreement["grades"]]
+        grades = list(map(_grade, agreement["grades"]))
         counts: list[list[Value | Cell]] = [
             [grade, *(Cell(count, bold=row == column) for column, count in enumerate(pairs[0]["confusion"][row]))]
             for row, grade in enumerate(grades)
@@ -72,7 +77,7 @@ def _agreement_tables(agreement: dict[str, Any]) -> Iterator[Table]:
         yield Table(["Grade", *grades], counts, "Grade against grade", [note])
 
     disputes = [
-        dispute | {"grades": ", ".join(f"{grade:g}" for grade in sorted(dispute["grades"].values()))}
+        dispute | {"grades": ", ".join(map(_grade, sorted(dispute["grades"].values())))}
         for dispute in agreement["disputes"]
     ]
     yield _table("Most in dispute", {"query": "Query", "doc": "Document", "grades": "Grades given"}, disputes)

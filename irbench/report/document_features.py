@@ -13,7 +13,7 @@ import polars as pl
 from irbench.core.errors import counted
 from irbench.core.features import FeatureRecord, FeatureSet, FeatureValue, SparseVector
 from irbench.core.progress import track
-from irbench.report.figures import shortened
+from irbench.report.figures import shortened, significant
 from irbench.report.model import Site
 from irbench.report.top_documents import TopDocuments
 
@@ -89,4 +89,4 @@ def _listed(texts: list[str], count: int, noun: str) -> str:
 
 
 def _figure(value: Any) -> str:
-    return f"{value:.5g}" if isinstance(value, float) else str(value)
+    return significant(value, 5) if isinstance(value, float) else str(value)

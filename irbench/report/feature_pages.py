@@ -12,6 +12,7 @@ from irbench.formats.tables import to_json
 from irbench.report.document_features import ShownFeatures
 from irbench.report.filenames import file_stems
 from irbench.report.model import Site
+from irbench.report.part import features_in_part
 from irbench.report.rendering import SiteWriter, number
 
 _MOST_LISTED = 2_000
@@ -45,7 +46,7 @@ def write_feature_pages(
     warnings = []
     for page in pages:
         try:
-            profile = profile_features(shown[page.features].passing, source)
+            profile = profile_features(features_in_part(site, shown[page.features].passing), source)
             notices = profile.notices
             writer.file(page.download, to_json(profile.to_json()))
         except InputError as error:

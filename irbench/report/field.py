@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from irbench.core.arrays import Floats
+from irbench.core.arrays import Bools, Floats
 from irbench.measures.registry import Measure
 from irbench.stats.comparison import Comparison
+from irbench.stats.pairs import usable_queries
 
 
 class Spread(NamedTuple):
@@ -22,7 +23,7 @@ class Spread(NamedTuple):
 class Field:
     """``means`` and ``per_query`` go by measure. ``wins`` and ``losses`` count significant ones by measure and run.
 
-    ``sharing`` counts the runs that have each rank of each measure.
+    ``sharing`` counts the runs that have each rank of each measure. ``usable`` marks the queries that tests may use.
     """
 
     size: int
@@ -31,19 +32,22 @@ class Field:
     wins: Counter[tuple[str, str]]
     losses: Counter[tuple[str, str]]
     sharing: Counter[tuple[str, int | None]]
+    usable: dict[str, Bools]
 
     @classmethod
     def of(cls, comparison: Comparison) -> "Field":
         results = comparison.results
-        means, per_query = {}, {}
+        means, per_query, usable = {}, {}, {}
         for measure in results.parsed_measures:
             means[measure.name] = _spread(np.array([[run.mean[measure.name] for run in results.scored_runs]]), measure)
-            per_query[measure.name] = _spread(results.matrix(measure.name), measure)
+            scores = results.matrix(measure.name)
+            per_query[measure.name] = _spread(scores, measure)
+            usable[measure.name] = usable_queries(scores, comparison.method)
         decided = [(pair, pair.winner) for pair in comparison.pairs if pair.winner is not None]
         wins = Counter((pair.measure, winner) for pair, winner in decided)
         losses = Counter((pair.measure, pair.b if winner == pair.a else pair.a) for pair, winner in decided)
         sharing = Counter((name, one.rank) for name, standings in comparison.standings.items() for one in standings)
-        return cls(len(results.runs), means, per_query, wins, losses, sharing)
+        return cls(len(results.runs), means, per_query, wins, losses, sharing, usable)
 
 
 def spread_labels(measure: Measure) -> tuple[str, str, str]:

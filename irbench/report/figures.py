@@ -1,6 +1,5 @@
 """Scores and metadata as pages show them."""
 
-import json
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -39,6 +38,11 @@ def plotted(values: Floats, digits: int = 6) -> list[float | None]:
     return [value if math.isfinite(value) else None for value in np.round(values, digits).tolist()]
 
 
+def significant(value: float, digits: int) -> str:
+    """So many digits, but all of those before the point: a count or a time stamp must not become 1.7e+09."""
+    return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
+
+
 def shortened(text: str, length: int) -> str:
     """Text on one line, cut at a space where there is one."""
     line = " ".join(text[: 4 * length].split())
@@ -53,15 +57,19 @@ def value_text(value: Any) -> str:
     if isinstance(value, bool):
         return number(value)
     if isinstance(value, float):
-        return f"{value:.6g}"
+        return significant(value, 6)
     if isinstance(value, list | tuple):
-        value = ", ".join(map(value_text, value))
+        value = ("\n" if any(isinstance(item, Mapping) for item in value) else ", ").join(map(value_text, value))
     elif isinstance(value, Mapping):
-        value = json.dumps({str(key): item for key, item in value.items()}, ensure_ascii=False, default=str)
+        value = "; ".join(f"{key}: {_nested(item)}" for key, item in value.items())
     elif isinstance(value, set | frozenset):
         value = ", ".join(sorted(map(value_text, value)))
     text = str(value)
     return text if len(text) <= _LONGEST_VALUE else shortened(text, _LONGEST_VALUE)
+
+
+def _nested(value: Any) -> str:
+    return f"({value_text(value)})" if isinstance(value, Mapping) else value_text(value)
 
 
 def label(key: object) -> str:

@@ -1,6 +1,7 @@
 """The leaderboard: its rows, its filters, and a scale for each measure's intervals."""
 
 import math
+import re
 from dataclasses import asdict, dataclass
 from numbers import Real
 from statistics import median
@@ -18,6 +19,8 @@ from irbench.stats.comparison import Standing
 # A run is flagged when this much less of its top ten is judged than of the median run's.
 THIN_COVERAGE = 0.1
 _MOST_FILTERS, _MOST_CHOICES, _MOST_COLUMNS = 4, 20, 2
+# A manifest in CSV gives its figures as text. Codes such as 007 are none.
+_FIGURE = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _SHOWN_ELSEWHERE = ("team", "description", "tag", "latency_mean_ms", "latency_p95_ms", "latency_max_ms")
 
 
@@ -82,8 +85,9 @@ def leaderboard(site: Site) -> dict[str, Any]:
     }
 
 
-def interval_text(standing: Standing) -> str:
-    return " to ".join(number(float(bound)) for bound in standing.interval) if standing.interval else UNDEFINED
+def interval_text(measure: Measure, standing: Standing) -> str:
+    digits = 1 if measure.definition.aggregate == "sum" else 4
+    return " to ".join(number(float(bound), digits) for bound in standing.interval) if standing.interval else UNDEFINED
 
 
 def ranks_text(standing: Standing) -> str:
@@ -102,7 +106,7 @@ def _board(site: Site, measure: Measure) -> dict[str, Any]:
             else f"{'=' * (site.field.sharing[measure.name, one.rank] > 1)}{one.rank}",
             ranks=ranks_text(one),
             top=one.top_group and site.field.size > 1,
-            interval=interval_text(one),
+            interval=interval_text(measure, one),
             style=axis.style(one.mean, one.interval),
         )
         for one in standings
@@ -149,10 +153,11 @@ def _choice_of(entry: Entry, key: Any) -> str | None:
 def _filters(site: Site) -> dict[Any, list[str]]:
     """The team, and other metadata that sorts the runs into a few groups."""
     filters = {"team": site.teams} if len(site.teams) > 1 else {}
+    most = min(_MOST_CHOICES, len(site.entries) - 1)  # A value of its own for each run groups nothing.
     for key, values in _metadata(site).items():
         groups = set(map(_choice, values))
         choices = sorted(filter(None, groups), key=lambda choice: (natural_key(choice), choice))
-        if key not in _SHOWN_ELSEWHERE and 1 < len(groups) <= _MOST_CHOICES and len(filters) < _MOST_FILTERS:
+        if key not in _SHOWN_ELSEWHERE and 1 < len(groups) <= most and len(filters) < _MOST_FILTERS:
             filters[key] = choices
     return filters
 
@@ -161,6 +166,8 @@ def _numeric_columns(site: Site) -> dict[Any, list[Any]]:
     """Figures such as latency or cost, which readers weigh against the scores."""
 
     def is_figure(value: Any) -> bool:
+        if isinstance(value, str):
+            return bool(_FIGURE.fullmatch(value))
         return isinstance(value, Real) and not isinstance(value, bool)
 
     columns = [
@@ -174,6 +181,6 @@ def _numeric_columns(site: Site) -> dict[Any, list[Any]]:
 
 
 def _decimals(values: list[Any]) -> int:
-    """Enough for three digits of the typical value."""
-    typical = median([abs(value) for value in values if value and math.isfinite(value)] or [1])
+    """Enough for three digits of the typical value. Text is shown as it was written."""
+    typical = median([abs(one) for one in values if one and not isinstance(one, str) and math.isfinite(one)] or [1])
     return min(6, max(0, 2 - math.floor(math.log10(typical))))

@@ -97,6 +97,11 @@ class Site:
         return self.results.scored_runs[0].judged.judgements
 
     @property
+    def is_part(self) -> bool:
+        """Whether only some of the judged queries were chosen for scoring."""
+        return len(self.results.queries) < len(self.judgements.queries)
+
+    @property
     def shared_features(self) -> tuple[FeatureSet, ...]:
         """The sets that belong to no run. Any team may have made one, so a team's site has none."""
         return self.source.feature_sets if self.disclosure.complete else ()

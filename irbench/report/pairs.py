@@ -1,15 +1,20 @@
 """The pages that set runs against each other: all pairs as a heat map, and any two in words and charts."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
+from irbench.core.arrays import ratio
+from irbench.measures.registry import Measure
 from irbench.report.model import Site
 from irbench.report.rendering import SiteWriter
 from irbench.stats.comparison import Pair
+from irbench.stats.scales import Scale
 
 
 def write_pair_pages(site: Site, writer: SiteWriter) -> None:
-    place = {entry.name: at for at, entry in enumerate(site.entries)}
     by_measure: dict[str, list[Pair]] = defaultdict(list)
     for pair in site.comparison.pairs:
         by_measure[pair.measure].append(pair)
@@ -17,10 +22,11 @@ def write_pair_pages(site: Site, writer: SiteWriter) -> None:
         {
             "name": measure.name,
             "better": measure.definition.better,
+            "aggregate": measure.definition.aggregate,
             "means": [entry.standings[measure.name].mean for entry in site.entries],
             "ranks": [entry.standings[measure.name].rank for entry in site.entries],
             "detectable": site.comparison.detectable[measure.name],
-            "pairs": writer.data("pairs", [_row(pair, place) for pair in by_measure[measure.name]]),
+            "pairs": writer.data("pairs", list(_rows(site, measure, by_measure[measure.name]))),
         }
         for measure in site.measures
     ]
@@ -29,6 +35,24 @@ def write_pair_pages(site: Site, writer: SiteWriter) -> None:
     data = {"measures": measures, "confidence": method.confidence, "alpha": method.alpha}
     writer.page("significance.html", "significance.html", data=data, significant=significant)
     writer.page("compare.html", "compare.html", data=data)
+
+
+def _rows(site: Site, measure: Measure, pairs: list[Pair]) -> Iterator[list[Any]]:
+    """A pair that is tested on fewer queries than a run has also gets the two means whose difference it shows."""
+    place = {entry.name: at for at, entry in enumerate(site.entries)}
+    scale, queries = Scale(measure), [entry.standings[measure.name].queries for entry in site.entries]
+    scores = np.column_stack([entry.scored.scores[measure.name] for entry in site.entries])
+    tested = scale.tested(scores)[site.field.usable[measure.name]]
+    defined = (~np.isnan(tested)).astype(np.float64)
+    shared = (defined.T @ defined).astype(np.int64)
+    means = scale.level(ratio(np.nan_to_num(tested).T @ defined, shared, np.nan), shared)
+    # Beside a run's whole mean, they would tell its score on the rest. A ratio's interval implies them anyway.
+    withheld = site.disclosure.blind and not scale.geometric
+    for pair in pairs:
+        a, b = place[pair.a], place[pair.b]
+        is_partial = 0 < pair.queries < max(queries[a], queries[b])
+        both = [None if withheld else float(f"{mean:.14g}") for mean in (means[a, b], means[b, a])]
+        yield _row(pair, place) + [both] * is_partial
 
 
 def _row(pair: Pair, place: dict[str, int]) -> list[Any]:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from irbench.measures.notation import parse_measure
-from irbench.report.figures import score_cells
+from irbench.report.figures import score_cells, value_text
 from irbench.report.rendering import script_json
 
 
@@ -20,6 +20,11 @@ from irbench.report.rendering import script_json
 def test_score_cells(name, scores, texts):
     cells = score_cells([(parse_measure(name), np.array(scores, dtype=float))])
     assert cells == [f"<td>{text.replace('-', '−')}</td>" for text in texts]
+
+
+def test_metadata_keeps_its_whole_digits_and_reads_as_text():
+    assert value_text([1700000000.25, 0.123456789]) == "1700000000, 0.123457"
+    assert value_text([{"n": 1, "text": "what"}, {"n": 2, "by": {"a": "b"}}]) == "n: 1; text: what\nn: 2; by: (a: b)"
 
 
 @pytest.mark.parametrize("unusual", ["plain", "caf\udce9", 2**70])

@@ -3,11 +3,12 @@
 import shutil
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from scipy import stats
 
 from irbench.report.site import write_report
-from tests.report.campaigns import PIXEL, REMOTE
+from tests.report.campaigns import PIXEL, REMOTE, zoo
 from tests.report.visiting import column
 
 NAMES = "#leaderboard tbody .name"
@@ -95,6 +96,19 @@ def test_a_shared_link_opens_the_verdict_either_way_round(sites, visit, expect):
     page.get_by_label("Against", exact=True).select_option("ant-two")
     expect(page.locator("#verdict")).to_contain_text("score the same on RR for every query")
     assert page.url.endswith("a=ant-one&b=ant-two")
+
+
+def test_a_pair_shows_the_scores_of_the_queries_that_both_runs_have(tmp_path, visit, expect):
+    write_report(zoo(), ["bee-one", "cat-one"], ["RR", "NumRet", "GMAP"], out=tmp_path, missing="skip")
+    page = visit(tmp_path, "compare.html#a=bee-one&b=cat-one")
+    expect(page.locator("#partial")).to_be_visible()
+    assert column(page, "#pair-rows tr:nth-child(1) td")[:3] == [f"{8 / 11:.4f}", "0.2500", f"+{8 / 11 - 1 / 4:.4f}"]
+    assert column(page, "#pair-rows tr:nth-child(2) td")[:3] == ["22", "44", "−22"]
+    page.get_by_label("Swap the runs").click()
+    expect(page.locator("#head-a")).to_have_text("cat-one")
+    bee, cat = np.array([1 / 4, 1 / 2] * 6)[:11], np.full(11, 1 / 8)
+    low, high = stats.gmean(bee) * np.expm1(stats.ttest_rel(np.log(cat), np.log(bee)).confidence_interval())
+    assert column(page, "#pair-rows tr:nth-child(3) td")[3] == f"−{-low:.4f} to −{-high:.4f}"
 
 
 def test_the_keyboard_leads_from_the_heat_map_to_a_pair_and_on_to_a_query(sites, visit, expect):

@@ -205,6 +205,25 @@ def test_a_split_limits_every_page(cli, write, tmp_path):
     assert "2 of the 3 judged queries" in (out / "method.html").read_text(encoding="utf-8")
 
 
+def test_a_split_hides_the_other_queries_from_the_collection_and_feature_pages(tmp_path):
+    source = zoo()
+    rows = [(query, doc, 2 - grade if query == "q9" else grade) for query, doc, grade in source.qrels.frame.rows()]
+    source = replace(source, other_qrels={"second": lambda: qrels_of(rows, "second")})
+    write_report(source, ["ant-two", "bee-one"], "RR", out=tmp_path, queries=["q1", "q2"])
+    agreement = json.loads((tmp_path / "downloads/collection.json").read_bytes())["agreement"]
+    assert (agreement["items"], agreement["disputes"], agreement["leaderboards"][0]["queries"]) == (6, [], 2)
+    assert json.loads((tmp_path / "features/signals.json").read_bytes())["records"] == 6
+
+
+def test_figures_from_a_csv_manifest_are_a_column_and_no_filter(cli, write, tmp_path):
+    manifest = write("runs.csv", "run,code,latency_ms,kind\nx,007,12.50,a\ny,008,9,a\nz,009,100,b\n")
+    runs = [write(name, RUN) for name in "xyz"]
+    cli("report", write("qrels", QRELS), *runs, "-m", "RR", "--manifest", manifest, "--out", tmp_path / "site")
+    page = tmp_path / "site/index.html"
+    assert re.findall(r'<td class="extra"[^>]*>(.*?)<', page.read_text(encoding="utf-8")) == ["12.50", "9", "100"]
+    assert page_data(page)["filters"] == ["kind"]
+
+
 def test_a_stored_run_keeps_the_warning_about_its_tags(db, campaign_name, write, tmp_path):
     from irbench.store.store import connect
 

@@ -1,11 +1,12 @@
 // Any two runs: the verdict in words, the figures behind it, and the charts by query.
 (async () => {
-  const { html, byId, state, number, signed, counted } = irbench;
+  const { html, byId, state, number, signed, counted, digitsOf } = irbench;
   const { measures, confidence, alpha } = irbench.pageData();
   const catalogue = await irbench.catalogue;
   const { runs } = catalogue;
   const link = (run) => html("a", { href: irbench.url(run.url) }, run.name);
-  const interval = (pair) => (pair.low == null ? "–" : `${signed(pair.low)} to ${signed(pair.high)}`);
+  const interval = (measure, { low, high }) =>
+    low == null ? "–" : [low, high].map((bound) => signed(bound, digitsOf(measure) || 1)).join(" to ");
   const bareP = (p) => (p != null && p < 0.0001 ? "< 0.0001" : number(p));
 
   const verdict = (measure, a, b, pair) => {
@@ -19,7 +20,9 @@
     const evidence = `(adjusted ${irbench.pValue(pair.adjusted)}, ${counted(queries, "query", "queries")})`;
     if (lead) {
       const word = irbench.leadWords(measure)[lead > 0 ? 0 : 1];
-      return [link(a), " is ", html("b", {}, `significantly ${word}`), " than ", link(b), `${on} ${evidence}.`];
+      const contrary = lead * pair.difference * (measure.better === "lower" ? -1 : 1) < 0;
+      const end = `${on} ${evidence}.${contrary ? " This test weighs wins or ranks; the means say the opposite." : ""}`;
+      return [link(a), " is ", html("b", {}, `significantly ${word}`), " than ", link(b), end];
     }
     const caution =
       pair.p != null && pair.p <= alpha
@@ -30,21 +33,20 @@
 
   const facts = (measure, pair) =>
     [
-      ["Difference", signed(pair.difference)],
-      [`${confidence} interval`, interval(pair)],
+      ["Difference", signed(pair.difference, digitsOf(measure))],
+      [`${confidence} interval`, interval(measure, pair)],
       ["Effect size", number(pair.effect, 2)],
       ...(measure.better === "neither" ? ["Higher", "Equal", "Lower"] : ["Wins", "Ties", "Losses"]).map(
         (name, place) => [name, [pair.wins, pair.ties, pair.losses][place].toLocaleString("en")],
       ),
     ].map(([name, value]) => html("div", {}, html("dt", {}, name), html("dd", {}, value)));
 
-  const tableRow = (measure, a, b, pair) => {
+  const tableRow = (measure, a, pair) => {
     const lead = irbench.lead(pair, a.place);
-    const means = [a, b].map((run) => number(measure.means[run.place]));
     const figures = [
-      ...means,
-      signed(pair.difference),
-      interval(pair),
+      ...pair.means.map((mean) => number(mean, digitsOf(measure))),
+      signed(pair.difference, digitsOf(measure)),
+      interval(measure, pair),
       number(pair.effect, 2),
       bareP(pair.p),
       bareP(pair.adjusted),
@@ -79,7 +81,8 @@
     byId("pair-facts").replaceChildren(...facts(measure, pair));
     byId("head-a").textContent = a.name;
     byId("head-b").textContent = b.name;
-    byId("pair-rows").replaceChildren(...measures.map((each, place) => tableRow(each, a, b, pairs[place])));
+    byId("pair-rows").replaceChildren(...measures.map((each, place) => tableRow(each, a, pairs[place])));
+    byId("partial").hidden = !pairs.some((each) => each.partial);
     if (points)
       irbench.drawPair(
         measure,

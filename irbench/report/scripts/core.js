@@ -32,7 +32,7 @@ const irbench = {};
     const text = size > 1e-12 && size < 0.5 * 10 ** -digits ? value.toExponential(1) : fixed(value, digits);
     return (Number(text) === 0 ? text.replace("-", "") : text).replaceAll("-", "−");
   };
-  irbench.signed = (value) => (value > 1e-12 ? "+" : "") + irbench.number(value);
+  irbench.signed = (value, digits) => (value > 1e-12 ? "+" : "") + irbench.number(value, digits);
   irbench.pValue = (p) => (p == null ? "p undefined" : p < 0.0001 ? "p < 0.0001" : `p = ${fixed(p, 4)}`);
   irbench.counted = (count, one, many = `${one}s`) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
   irbench.shortened = (text, length) => {

@@ -70,9 +70,10 @@
           svg("path", { class: "guide", d: `M${left} ${y + cell / 2}H${x}M${x + cell / 2} ${top}V${y}` }),
           svg("rect", { class: "cursor", x: x - 0.5, y: y - 0.5, width: cell, height: cell }),
         ];
-        const mean = (run) => ({ name: run.name, value: irbench.number(measure.means[run.place]) });
+        const digits = irbench.digitsOf(measure);
+        const mean = (run, value) => ({ name: run.name, value: irbench.number(value, digits) });
         const pair = pairOf(a.place, b.place);
-        if (!pair) return { x: x + cell, y, marks, title: measure.name, rows: [mean(a)] };
+        if (!pair) return { x: x + cell, y, marks, title: measure.name, rows: [mean(a, measure.means[a.place])] };
         const lead = irbench.lead(pair, a.place);
         return {
           x: x + cell / 2,
@@ -80,9 +81,9 @@
           marks,
           title: lead ? `Significantly ${lead > 0 ? ahead : behind}` : "No significant difference",
           rows: [
-            mean(a),
-            mean(b),
-            { name: `Difference, ${irbench.pValue(pair.adjusted)}`, value: irbench.signed(pair.difference) },
+            mean(a, pair.means[0]),
+            mean(b, pair.means[1]),
+            { name: `Difference, ${irbench.pValue(pair.adjusted)}`, value: irbench.signed(pair.difference, digits) },
           ],
           href: state.link("compare.html", { a: a.name, b: b.name, measure: measure.name }),
         };
