@@ -164,7 +164,7 @@ class RunCheck:
         assert self._rows is not None
         # A run whose queries are interleaved is read twice.
         self.faults, self._tags = CollectedFaults(), {}
-        for block in self._rows.inspect(self.faults if self._tolerant else Faults()):
+        for block in self._rows.inspect(self.faults if self._tolerant else Faults(self.faults.commented)):
             if "tag" in block.columns and len(self._tags) < _TAGS_KEPT:
                 tags = block["tag"]
                 places = [0] if (tags == tags[0]).all() else tags.arg_unique().head(_TAGS_KEPT).to_list()

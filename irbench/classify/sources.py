@@ -19,7 +19,7 @@ from irbench.formats.archives import files_under
 from irbench.formats.intake import Input, is_file_like, single_input
 from irbench.formats.options import ReadOptions
 from irbench.formats.run_sources import stem
-from irbench.formats.sniffing import is_number
+from irbench.formats.spelling import is_number
 from irbench.formats.tabular import TextTable, read_table
 
 # The one column of what came with no header: an array, a list, or a file of one value per line.

@@ -109,6 +109,7 @@ class WorkspaceOptions:
 
         if self.judgements is not None and (self.campaign is None or qrels is not None):
             raise UsageError("--judgements chooses among a campaign's judgements", "Give it with -c and no qrels file.")
+        self.reading.refuse_idle_map(topics)
         with ExitStack() as stack:
             campaign = None
             if self.campaign is None:

@@ -92,6 +92,12 @@ class ReadingOptions:
     def for_tables(self) -> ReadOptions:
         return self._for("table")
 
+    def refuse_idle_map(self, topics: str | None) -> None:
+        """A pattern with no kind is for the topics, so without any it would do nothing."""
+        if topics is None and (pattern := self.for_topics().map_ids):
+            remedy = f"Say whose ids to respell: --map-ids 'run:{pattern}' or 'qrels:{pattern}'."
+            raise UsageError("--map-ids respells the topics, and no file of topics is given", remedy)
+
     def _for(self, kind: Kind) -> ReadOptions:
         return ReadOptions(
             format=_chosen(self.read_format, kind, lambda name: [_FORMATS_OF_ONE_KIND.get(name, kind)]),

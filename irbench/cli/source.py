@@ -45,6 +45,7 @@ class SourceOptions:
         scheduler: str | None = None,
     ) -> Iterator["Source"]:
         """The source, usable until the block ends. Without ``with_qrels``, every file is a run."""
+        self.reading.refuse_idle_map(topics)
         if self.campaign is None:
             source = self._from_files(with_qrels, scheduler)
             yield self._completed(source, _part(split, {}), topics, documents)

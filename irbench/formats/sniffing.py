@@ -16,8 +16,7 @@ from irbench.formats.comments import HASH_ID, RowForm, likely_rows
 from irbench.formats.grid import Faults, Grid, Wanted, empty, quoted
 from irbench.formats.intake import Input
 from irbench.formats.options import Kind, ReadOptions
-from irbench.formats.spelling import is_number as is_number
-from irbench.formats.spelling import shape
+from irbench.formats.spelling import is_number, shape
 from irbench.formats.splitting import Dialect, Row, allow_long_cells, split_blocks, without_header_rows
 from irbench.formats.text import text_blocks
 
@@ -126,7 +125,9 @@ def start_of(rows: Sequence[Row], kind: Kind, options: ReadOptions, path: str) -
         width = _commonest(len(cells) for _, cells in rows)
         for place, (line, cells) in enumerate(rows):
             is_remark = cells[0].startswith("#") and len(cells) != width
-            if sum(map(bool, cells)) + (not cells[0] and filled > 2) >= filled and not is_remark:
+            # pandas and R leave the columns of the index unnamed.
+            unnamed = next((at for at, cell in enumerate(cells) if cell), 0)
+            if sum(map(bool, cells)) + unnamed >= filled and not is_remark:
                 return _headed(rows, place, line)
         return _headed(rows, 0, rows[0][0])
     width = len(options.column_order) or _commonest((_filled_width(row) for _, row in rows), TREC_WIDTH.get(kind))

@@ -58,6 +58,7 @@ def classify(cli, write):
         ["song,hit\na,yes\nb,no\nc,yes\nd,no\ne,yes\n", "song,guess\ne,0\nd,0\nc,1\nb,1\na,1\n"],
         ["song,label\na,1\nb,0\nc,1\nd,0\ne,1\n", "title,score\ne,.2\nd,.1\nc,.7\nb,.6\na,.9\n"],
         ["query,doc,label\nq,a,1\nq,b,0\nr,a,1\nr,b,0\nr,c,1\n", "doc,query,p\nc,r,.2\nb,r,.1\na,r,.7\nb,q,.6\na,q,.9"],
+        [",label\n0,1\n1,0\n2,1\n3,0\n4,1\n", ",score\n0,.9\n1,.6\n2,.7\n3,.1\n4,.2\n"],
         ["1\n0\n1\n0\n1\n", "0.9\n0.6\n0.7\n0.1\n0.2\n"],
         ["yes\nno\nyes\nno\nyes\n", "yes\nyes\nyes\nno\nno\n"],
         [npy(np.array(LABELS) * 2 - 1), gzip.compress(npy(np.array(SCORES, dtype=">f4")[:, None]))],

@@ -336,6 +336,12 @@ def test_the_command_line_gives_each_kind_of_file_its_own_options(cli, write):
     assert cli("eval", qrels, run, "--columns", "foo,bar").status == 2
 
 
+def test_a_pattern_for_topics_that_are_not_there_is_refused(cli, write):
+    refused = cli("eval", write("qrels", "1 0 a 1\n"), write("run", RUN), "--map-ids", "MB{n}={n}")
+    assert refused.status == 2
+    assert "--map-ids 'run:MB{n}={n}'" in refused.err
+
+
 def test_a_format_forced_on_both_files_says_how_to_narrow_it(cli, write):
     trec, table = write("trec", "1 0 a 1\n"), write("table", "query,doc,score\n1,a,1\n")
     assert "--input-format run:csv" in cli("eval", trec, table, "--input-format", "csv").err

@@ -78,6 +78,7 @@ def command(
         raise UsageError("--judgements names the set that --qrels goes to", "Add --qrels FILE.")
     if meta and not runs:
         raise UsageError("--meta describes the runs being imported", "Give some, or use `irbench edit`.")
+    reading.refuse_idle_map(topics)
 
     from irbench.store.early import started_early
 

@@ -46,6 +46,7 @@ def command(
 
     if campaign is not None and qrels is not None:
         raise UsageError("A campaign brings its own judgements", "Give -c or --qrels, not both.")
+    reading.refuse_idle_map(topics)
     with ExitStack() as stack:
         against: Any = qrels
         runs: list[Any] = list(files or ())
