@@ -108,6 +108,11 @@ def test_scikit_learn_given_the_order(name, function):
     assert_agree(scores(name, judged_run(qrels, run)), by_scikit_learn(function, qrels, untied(run)))
 
 
+def their_measure(text):
+    """ir_measures' own parser fails from Python 3.14, and its notation is Python."""
+    return eval(text, vars(ir_measures).copy())
+
+
 def by_ir_measures(measure, qrels, run, provider=ir_measures):
     return {metric.query_id: metric.value for metric in provider.iter_calc([measure], qrels, untied(run))}
 
@@ -121,7 +126,7 @@ def by_ir_measures(measure, qrels, run, provider=ir_measures):
 )
 def test_ir_measures_given_its_own_objects(text):
     qrels, run = generated(7)
-    measure = ir_measures.parse_measure(text)
+    measure = their_measure(text)
     assert_agree(scores(measure, judged_run(qrels, run)), by_ir_measures(measure, qrels, run))
 
 
@@ -130,7 +135,7 @@ def test_gdeval(text, ours):
     if not ir_measures.gdeval.is_available():
         pytest.skip("gdeval needs perl")
     qrels, run = generated(8, grades=(0, 0, 1, 2, 3, 4))
-    theirs = by_ir_measures(ir_measures.parse_measure(text), qrels, run, ir_measures.gdeval)
+    theirs = by_ir_measures(their_measure(text), qrels, run, ir_measures.gdeval)
     assert_agree(scores(ours, judged_run(qrels, run)), theirs, 5.1e-6)  # It prints five places.
 
 
@@ -143,7 +148,7 @@ def test_gdeval(text, ours):
 def test_cwl_eval(text, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)  # It writes a log where it runs.
     qrels, run = generated(9, queries=20, grades=(-1, 0, 0, 1, 2, 3, 4))
-    measure = ir_measures.parse_measure(text)
+    measure = their_measure(text)
     assert_agree(scores(measure, judged_run(qrels, run)), by_ir_measures(measure, qrels, run, ir_measures.cwl_eval))
 
 
