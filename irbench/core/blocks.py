@@ -12,6 +12,7 @@ import polars as pl
 
 from irbench.core.arrays import Ints, offsets_of
 from irbench.core.errors import InputError, IrbenchError
+from irbench.core.forks import claim_process
 from irbench.core.run import Run
 
 T = TypeVar("T")
@@ -19,7 +20,7 @@ R = TypeVar("R")
 
 BLOCK_ROWS = 200_000
 # Each thread holds a block, so more threads would buy little speed with much memory.
-THREADS = min(pl.thread_pool_size(), 4)
+MOST_THREADS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +56,10 @@ def in_threads(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     # The first item waits for a second, since a lone one needs no thread.
     waiting: list[T] = []
     failure = None
-    with ThreadPoolExecutor(THREADS) as pool:
+    claim_process()
+    # Asking starts polars' threads, so it must wait until now: a process that has them cannot fork workers.
+    threads = min(pl.thread_pool_size(), MOST_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
         rest = iter(items)
         while True:
             try:
@@ -68,7 +72,7 @@ def in_threads(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
             if pending or len(waiting) > 1:
                 pending.extend(pool.submit(work, item) for item in waiting)
                 waiting.clear()
-            if len(pending) > THREADS:
+            if len(pending) > threads:
                 yield pending.popleft().result()
         yield from map(work, waiting)
         yield from (future.result() for future in pending)

@@ -5,7 +5,9 @@ from functools import cached_property
 
 import polars as pl
 
+from irbench.core.errors import UsageError
 from irbench.core.fingerprint import Fingerprint
+from irbench.core.forks import claim_process
 from irbench.core.notice import Notice
 
 QRELS_COLUMNS = ("query", "doc", "grade", "subtopic", "method", "probability", "assessor")
@@ -24,6 +26,11 @@ class Qrels:
     name: str = "qrels"
     path: str | None = None
     notices: tuple[Notice, ...] = field(default=(), repr=False)
+
+    def __post_init__(self) -> None:
+        claim_process()
+        if not isinstance(self.frame, pl.DataFrame):
+            raise UsageError("Qrels() does not read judgements", "Use irbench.read_qrels.")
 
     def to_polars(self) -> pl.DataFrame:
         return self.frame.clone()

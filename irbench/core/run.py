@@ -1,17 +1,19 @@
 """A run: one system's rankings, as they were submitted."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any
 
 import polars as pl
 
+from irbench.core.errors import UsageError
 from irbench.core.features import FeatureSet
 from irbench.core.fingerprint import Fingerprint
 from irbench.core.notice import Notice
 
 RUN_COLUMNS = ("query", "doc", "score", "rank")
+_USE_READ_RUN = "Use irbench.read_run(rankings, name=NAME)."
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +34,21 @@ class Run:
     notices: tuple[Notice, ...] = field(default=(), repr=False)
     known_fingerprint: str | None = field(default=None, repr=False)
 
+    def __post_init__(self) -> None:
+        if not callable(self.blocks):
+            raise UsageError("Run() does not read rankings", _USE_READ_RUN)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the rows and features, since their file or store may be gone when it is loaded."""
+        blocks = partial(iter, tuple(self.blocks()))
+        features = self.features and replace(self.features, load=partial(iter, tuple(self.features)))
+        return Run, (self.name, blocks, self.path, self.metadata, features, self.notices, self.known_fingerprint)
+
     @classmethod
     def from_frame(cls, name: str, frame: pl.DataFrame, **details: Any) -> "Run":
-        """A run over a frame that is already in the form that ``blocks`` promises."""
+        """A run over a frame that is already in the form that ``blocks`` promises. Others go to ``read_run``."""
+        if not _is_in_form(frame):
+            raise UsageError("Run.from_frame does not convert a frame", _USE_READ_RUN)
         return cls(name, lambda: (frame,), **details)
 
     def to_polars(self) -> pl.DataFrame:
@@ -50,3 +64,11 @@ class Run:
         for block in self.blocks():
             fingerprint.add(block)
         return fingerprint.hexdigest()
+
+
+def _is_in_form(frame: object) -> bool:
+    if not isinstance(frame, pl.DataFrame) or any(frame.schema.get(name) != pl.String for name in ("query", "doc")):
+        return False
+    # Scores under another name would be passed over, and the rows would count in their own order.
+    others = set(frame.columns) - {"query", "doc", "line"}
+    return not others or not others.isdisjoint(RUN_COLUMNS)

@@ -27,6 +27,15 @@ from irbench.measures.advice import measure_notices
 from irbench.measures.notation import MeasuresLike, parse_measures
 from irbench.measures.registry import Measure
 
+# Keywords that other evaluators or the command line have, and which would otherwise be taken for misspelt rules.
+_INSTEAD = {
+    **dict.fromkeys(("measure", "metric", "metrics"), "Write measures=."),
+    "per_query": "The results always have per_query.",
+    "rules": "Give each rule as a keyword, or all with **rules.to_json().",
+    "judgements": "Give campaign.source(judgements=NAME) in place of the campaign.",
+    "split": "Write queries=split.part(NAME).",
+}
+
 
 def evaluate(
     qrels: Any,
@@ -44,6 +53,8 @@ def evaluate(
     ``queries`` limits scoring to those. ``ties`` adds the lowest and highest score that any order of tied documents
     gives. Other keywords are fields of ``Rules``.
     """
+    if misplaced := next((name for name in rules if name in _INSTEAD), None):
+        raise UsageError(f"There is no option named {misplaced!r}", _INSTEAD[misplaced])
     parsed = parse_measures(measures)
     source = as_source(qrels, runs)
     in_force = source.rules.changed(**rules)

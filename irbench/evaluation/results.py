@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import polars as pl
@@ -17,7 +17,7 @@ from irbench.core.rules import Rules
 from irbench.core.run import Run
 from irbench.core.table import Table
 from irbench.evaluation.curves import Curves
-from irbench.evaluation.tables import means_table
+from irbench.evaluation.tables import means_table, score_columns
 from irbench.formats.tables import to_html, to_text
 from irbench.measures.notation import parse_measure
 from irbench.measures.registry import Measure
@@ -40,6 +40,12 @@ class ScoredRun:
     notices: tuple[Notice, ...]
     ties: Mapping[str, tuple[Floats, Floats]]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The rankings stay behind: they may be huge, or in a store that is closed by now."""
+        run = self.run
+        values = {part.name: getattr(self, part.name) for part in fields(self)} | {"judged": replace(self.judged)}
+        return _without_rankings, (values | {"run": (run.name, run.path, run.metadata, run.notices)},)
+
     @property
     def name(self) -> str:
         return self.run.name
@@ -47,6 +53,16 @@ class ScoredRun:
     @cached_property
     def curves(self) -> Curves:
         return Curves(self.judged, self.numbers[self.scored])
+
+
+def _without_rankings(values: dict[str, Any]) -> ScoredRun:
+    name, path, metadata, notices = values["run"]
+    values["run"] = Run(name, _left_behind, path, metadata, notices=notices)
+    return ScoredRun(**values)
+
+
+def _left_behind() -> NoReturn:
+    raise UsageError("Results that were pickled or deep-copied hold no rankings", "Give the judgements and the runs.")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,7 +90,7 @@ class Results(Noticed):
     @cached_property
     def mean(self) -> dict[str, dict[str, float | None]]:
         """``mean[run][measure]``."""
-        return {run.name: {name: _defined(value) for name, value in run.mean.items()} for run in self.scored_runs}
+        return {run.name: _means(run) for run in self.scored_runs}
 
     @cached_property
     def per_query(self) -> dict[str, dict[str, dict[str, float | None]]]:
@@ -89,30 +105,24 @@ class Results(Noticed):
         return np.column_stack([run.scores[name] for run in self.scored_runs])
 
     def to_polars(self, per_query: bool = False) -> pl.DataFrame:
-        """A row per run, or per run and query, and a column per measure."""
-        if not per_query:
-            means = {name: [run.mean[name] for run in self.scored_runs] for name in self.measures}
-            return pl.DataFrame({"run": self.runs, **means}).fill_nan(None)
-        frames = [
-            pl.DataFrame({"run": run.name, "query": self.queries, **run.scores}).filter(pl.Series(run.scored))
-            for run in self.scored_runs
-        ]
-        return pl.concat(frames).fill_nan(None)
+        """A row per run, or per run and query, and a column per measure and per bound over ties."""
+        return pl.concat(self._frame(run, per_query) for run in self.scored_runs).fill_nan(None)
 
     def to_pandas(self, per_query: bool = False) -> Any:
         """As ``to_polars``; needs pandas."""
         import pandas
 
-        frame = pandas.DataFrame(self.to_polars(per_query).to_dict(as_series=False))
-        return frame.astype(dict.fromkeys(self.measures, float))
+        frame = self.to_polars(per_query)
+        scores = frame.select(pl.col(pl.Float64)).columns
+        return pandas.DataFrame(frame.to_dict(as_series=False)).astype(dict.fromkeys(scores, float))
 
     def to_json(self, per_query: bool = False, curves: bool = False) -> dict[str, Any]:
         """What ``irbench eval --format json`` prints."""
         runs = []
         for run in self.scored_runs:
-            entry: dict[str, Any] = {"name": run.name, "queries": int(run.scored.sum()), "mean": self.mean[run.name]}
+            entry: dict[str, Any] = {"name": run.name, "queries": int(run.scored.sum()), "mean": _means(run)}
             if per_query:
-                entry["per_query"] = self.per_query[run.name]
+                entry["per_query"] = self._by_query(run)
             if run.ties:
                 entry["ties"] = self._ties_json(run, per_query)
             if curves:
@@ -129,6 +139,13 @@ class Results(Noticed):
     def _table(self) -> Table:
         table = means_table(self)
         return Table(table.columns, table.rows, notes=[*table.notes, *(f"Warning: {text}" for text in self.warnings)])
+
+    def _frame(self, run: ScoredRun, per_query: bool) -> pl.DataFrame:
+        columns = list(score_columns(self, run))
+        if not per_query:
+            return pl.DataFrame({"run": run.name, **{name: [m.aggregate(scores)] for m, name, scores in columns}})
+        frame = pl.DataFrame({"run": run.name, "query": self.queries, **{name: scores for _, name, scores in columns}})
+        return frame.filter(pl.Series(run.scored))
 
     def _by_query(self, run: ScoredRun) -> dict[str, dict[str, float | None]]:
         rows = np.column_stack(list(run.scores.values())).tolist()
@@ -147,6 +164,10 @@ class Results(Noticed):
                 for row in np.flatnonzero(run.scored)
             }
         return ties
+
+
+def _means(run: ScoredRun) -> dict[str, float | None]:
+    return {name: _defined(value) for name, value in run.mean.items()}
 
 
 def _defined(value: float) -> float | None:

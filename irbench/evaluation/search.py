@@ -13,6 +13,7 @@ import polars as pl
 
 from irbench.core.errors import InputError, UsageError
 from irbench.core.features import FeatureRecord, FeatureSet, FeatureValue
+from irbench.core.forks import claim_process
 from irbench.core.progress import track
 from irbench.core.run import Run
 from irbench.core.texts import Topic
@@ -42,6 +43,9 @@ def run_search(
     features; or a dict from id to score. ``topics`` is a path or a dict from query id to text. The run's metadata
     records the mean, median, 95th percentile and maximum time of a call, in milliseconds.
     """
+    claim_process()
+    if not callable(search):
+        raise UsageError(f"A {type(search).__name__} is no search function", "Give the function, then the topics.")
     if not isinstance(depth, Integral) or depth < 1:
         raise UsageError(f"The depth cannot be {depth!r}", "Give a whole number, 1 or more.")
     name = name or getattr(search, "__name__", type(search).__name__)
@@ -73,7 +77,11 @@ def _top(found: object, depth: int, query: str) -> list[Any]:
         return [(result.doc, result.score) for result in results[:depth]]
     if isinstance(found, str | bytes | set | frozenset) or not isinstance(found, Iterable) or hasattr(found, "columns"):
         raise InputError(f"For query {query} the search returned a {type(found).__name__}", _SHAPES)
-    return list(islice(found, depth))
+    top = list(islice(found, depth))
+    if hasattr(found, "iloc") and top and isinstance(top[0], Real):
+        remedy = "Return series.to_dict() if they are scores by id, or series.tolist() if they are ids."
+        raise InputError(f"For query {query} the search returned a Series of numbers", remedy)
+    return top
 
 
 def _result(item: Any, query: str) -> _Result:

@@ -1,7 +1,7 @@
 """Where runs and judgements come from. Files and the store are two sources for one pipeline."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from irbench.core.blocks import in_threads
 from irbench.core.errors import UsageError, suggest
 from irbench.core.features import FeatureSet
+from irbench.core.forks import claim_process
 from irbench.core.judge import judge
 from irbench.core.judged_run import JudgedRun
 from irbench.core.judgements import Judgements
@@ -76,15 +77,29 @@ class HasSource(ABC):
         """The named runs in that order, or all of them."""
 
 
+def run_names(runs: Any) -> list[str] | None:
+    """Names of a campaign's runs. Rankings are refused: the keys of a dict would pick stored runs in their place."""
+    if runs is None:
+        return None
+    several = isinstance(runs, Iterable) and not isinstance(runs, str | Mapping) and not hasattr(runs, "columns")
+    names = list(runs) if several else [runs]
+    if not all(isinstance(name, str) for name in names):
+        remedy = "Store other runs with add_runs, or give campaign.qrels() in place of the campaign."
+        raise UsageError("With a campaign, the runs are the names of its stored runs", remedy)
+    return names
+
+
 def as_source(qrels: Any, runs: Any = None) -> Source:
     """The first two arguments of a public function: judgements (or None) and runs, or a campaign and run names."""
+    claim_process()
     if isinstance(qrels, Source | HasSource):
-        names = [runs] if isinstance(runs, str) else None if runs is None else list(runs)
+        names = run_names(runs)
         if isinstance(qrels, HasSource):
             return qrels.source(names)
         return qrels if names is None else replace(qrels, runs=tuple(map(qrels.run, names)))
     if runs is None:
-        raise UsageError("There are no runs", "Give one or more after the judgements.")
+        remedy = "Give one or more after the judgements, or a campaign from irbench.connect().campaign(NAME)."
+        raise UsageError("There are no runs", remedy)
     if qrels is None:
         return Source(tuple(read_runs(runs)))
     judgements = read_qrels(qrels)

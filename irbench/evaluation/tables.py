@@ -22,7 +22,7 @@ def means_table(results: "Results") -> Table:
     rows = []
     for run in results.scored_runs:
         row: list[Value | Cell] = [run.name]
-        for measure, name, scores in _columns(results, run):
+        for measure, name, scores in score_columns(results, run):
             mean = measure.aggregate(scores)
             row.append(Cell(_shown(measure, mean), bold=name in best and math.isclose(mean, best[name], rel_tol=1e-12)))
         rows.append(row)
@@ -40,7 +40,7 @@ def leaderboard_table(results: "Results") -> Table:
 def per_query_table(results: "Results") -> Table:
     rows: list[list[Value]] = []
     for run in results.scored_runs:
-        columns = [[_shown(measure, x) for x in scores.tolist()] for measure, _, scores in _columns(results, run)]
+        columns = [[_shown(measure, x) for x in scores.tolist()] for measure, _, scores in score_columns(results, run)]
         rows += [[run.name, results.queries[n], *(column[n] for column in columns)] for n in np.flatnonzero(run.scored)]
     return Table(["run", "query", *_column_names(results)], rows)
 
@@ -57,7 +57,7 @@ def curves_table(results: "Results", per_query: bool) -> Table:
     return Table(["run", "query", "curve", "x", "y"], rows, notes=[note])
 
 
-def _columns(results: "Results", run: "ScoredRun") -> Iterator[tuple[Measure, str, Floats]]:
+def score_columns(results: "Results", run: "ScoredRun") -> Iterator[tuple[Measure, str, Floats]]:
     for measure in results.parsed_measures:
         yield measure, measure.name, run.scores[measure.name]
         if measure.name in run.ties:
@@ -66,7 +66,7 @@ def _columns(results: "Results", run: "ScoredRun") -> Iterator[tuple[Measure, st
 
 
 def _column_names(results: "Results") -> list[str]:
-    return [name for _, name, _ in _columns(results, results.scored_runs[0])]
+    return [name for _, name, _ in score_columns(results, results.scored_runs[0])]
 
 
 def _shown(measure: Measure, value: float) -> float | int:

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
@@ -16,7 +16,7 @@ from irbench.measures.registry import Definition, Measure, definitions, find_def
 DEFAULT_MEASURES = ("nDCG@10", "P@10", "R@100", "F@10", "AP", "AUCPR", "RR")
 
 # Text, a Measure, one of ir_measures' objects, a function declared with @measure, or several of these.
-MeasuresLike = str | Measure | Iterable[Any] | None
+MeasuresLike = str | Measure | Callable[..., Any] | Iterable[Any] | None
 
 _AT = "@"
 _NOTATION = re.compile(r"([\w-]+)\s*(?:\((.*)\))?\s*(?:@\s*(\S+))?", re.DOTALL)

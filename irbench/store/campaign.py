@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 from irbench.core.errors import InputError, IrbenchError, UsageError, suggest
 from irbench.core.features import FeatureSet
+from irbench.core.forks import claim_process
 from irbench.core.notice import Notice
 from irbench.core.progress import track
 from irbench.core.qrels import Qrels
 from irbench.core.rules import Rules
 from irbench.core.split import Split
-from irbench.evaluation.source import HasSource, Source
+from irbench.evaluation.source import HasSource, Source, run_names
 from irbench.formats import reading
 from irbench.formats.topic_ids import topic_notices
 from irbench.store.content import judgement_sets, texts
@@ -56,7 +57,7 @@ class Campaign(HasSource):
 
     def source(self, runs: Sequence[str] | None = None, *, judgements: str | None = None) -> Source:
         """The campaign as it is now, with the named runs or all, and the set ``NAME[@VERSION]`` or the one in use."""
-        return self._snapshot().source([runs] if isinstance(runs, str) else runs, judgements, self._scoring.scheduler)
+        return self._snapshot().source(run_names(runs), judgements, self._scoring.scheduler)
 
     def contents(self) -> dict[str, Any]:
         """All that the campaign holds, by name and size: what ``irbench list -c NAME --format json`` prints."""
@@ -101,12 +102,13 @@ class Campaign(HasSource):
         notices += self._rescore()
 
     def add_runs(
-        self, runs: Any, replace: bool = False, *, on_error: Callable[[IrbenchError], None] | None = None
+        self, runs: Any, *, replace: bool = False, on_error: Callable[[IrbenchError], None] | None = None
     ) -> list[Outcome]:
         """Import each run, whole or not at all. A different run under a name that is taken needs ``replace``.
 
         A bad run stops no other. Its error goes to ``on_error``; without that, the first is raised at the end.
         """
+        claim_process()
         errors: list[IrbenchError] = []
         report = on_error or errors.append
         opened = reading.read_runs(runs, on_error=report)
@@ -148,6 +150,7 @@ class Campaign(HasSource):
 
     def add_qrels(self, qrels: Any, name: str = "default") -> Outcome:
         """Add the next version of a set of judgements, unless its latest is the same. The first set is put in use."""
+        claim_process()
         judgement_sets.checked_set_name(name)
         qrels = reading.read_qrels(qrels)
         snapshot = self._snapshot("judgements")
@@ -195,7 +198,7 @@ class Campaign(HasSource):
         """Add documents, and their media files. One whose id is already there takes the older one's place."""
         return self._add_batch("documents", texts.write_documents, reading.read_documents(documents))
 
-    def add_features(self, features: Any, replace: bool = False) -> Outcome:
+    def add_features(self, features: Any, *, replace: bool = False) -> Outcome:
         """Add a feature set under its name."""
         features = reading.read_features(features)
         return self._add_named("features", write_features, features, replace)
@@ -215,7 +218,7 @@ class Campaign(HasSource):
             raise InputError(f"The campaign {self.name} has no feature set named {name!r}", suggest(name, known))
         return snapshot.features(known[next(iter(sets or known)) if name is None else name])
 
-    def add_split(self, split: Any, replace: bool = False) -> Outcome:
+    def add_split(self, split: Any, *, replace: bool = False) -> Outcome:
         """Add a split under its name."""
         from irbench.features.split_files import read_split
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 from urllib.parse import unquote
 
 from pymongo import MongoClient, errors
@@ -60,6 +60,10 @@ class Connection:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def __reduce__(self) -> NoReturn:
+        remedy = "Pass names and the store's address, and call irbench.connect() in each process."
+        raise UsageError("An open store and its campaigns cannot be pickled", remedy)
 
     def __repr__(self) -> str:
         return f"Connection({self.label!r})"

@@ -213,7 +213,8 @@ def _ready_scores(
     basis = score_basis(snapshot.campaign, snapshot.judgement_set(None))
     asked = parse_measure(measure) if measure else None
     if asked and not is_built_in(asked):
-        raise UsageError(f"{measure} is your own measure, and only built-in ones are stored", "Use irbench.evaluate.")
+        remedy = "Score it with `irbench eval -c CAMPAIGN` (in Python, evaluate)."
+        raise UsageError(f"{measure} is your own measure, and only built-in ones are stored", remedy)
     kept = kept_measures(snapshot.campaign, snapshot.rules)
     measures = (measure,) if measure else kept
     if_allowed(snapshot.database, lambda: scoring.refresh(snapshot, asked))

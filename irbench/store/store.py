@@ -53,7 +53,7 @@ class Store:
         """The names of the campaigns, sorted."""
         return sorted(document["_id"] for document in self._database.find(CAMPAIGNS, {}, {"_id": 1}))
 
-    def campaign(self, name: str, create: bool = False) -> Campaign:
+    def campaign(self, name: str, *, create: bool = False) -> Campaign:
         """The campaign of that name. With ``create``, an empty one is made if there is none."""
         checked_name(name, "campaign")
         if create and self._database.get(CAMPAIGNS, name) is None:

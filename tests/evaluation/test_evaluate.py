@@ -91,3 +91,33 @@ def test_repeated_options_add_up(cli, write):
 
 def test_one_query_may_be_chosen_by_its_number():
     assert irbench.evaluate({7: {"a": 1}, 8: {"a": 1}}, {7: {"a": 1.5}}, "RR", queries=7).mean == {"run": {"RR": 1}}
+
+
+def test_frames_hold_the_bounds_over_ties():
+    results = irbench.evaluate(QRELS, {"tied": {"q1": {"a": 1, "b": 1}, "q2": {"d": 1}}}, "RR", ties=True)
+    assert results.to_polars().to_dicts() == [{"run": "tied", "RR": 0.75, "RR low": 0.75, "RR high": 1}]
+    assert results.to_pandas(per_query=True)["RR high"].tolist() == [1, 1]
+
+
+def test_changing_the_json_leaves_the_results_alone():
+    results = irbench.evaluate(QRELS, RUNS, "RR")
+    entry = results.to_json(per_query=True)["runs"][0]
+    entry["mean"]["RR"] = entry["per_query"]["q1"]["RR"] = 100
+    assert (results.mean["good"]["RR"], results.per_query["good"]["q1"]["RR"]) == (1, 1)
+
+
+@pytest.mark.parametrize(("keyword", "remedy"), [("metrics", "measures="), ("judgements", "campaign.source")])
+def test_a_keyword_from_elsewhere_gets_its_own_remedy(keyword, remedy):
+    with pytest.raises(irbench.UsageError, match=remedy):
+        irbench.evaluate(QRELS, RUNS, **{keyword: "AP"})
+
+
+def test_the_classes_send_raw_values_to_the_readers():
+    frame = irbench.read_run(RUNS["good"]).to_polars().rename({"score": "bm25"})
+    for make in (
+        lambda: irbench.Qrels(QRELS),
+        lambda: irbench.Run("a", {}),
+        lambda: irbench.Run.from_frame("a", frame),
+    ):
+        with pytest.raises(irbench.UsageError, match=r"irbench\.read_"):
+            make()

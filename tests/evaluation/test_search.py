@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import irbench
@@ -36,3 +37,14 @@ def test_features_and_latency_are_recorded(monkeypatch):
 def test_a_result_that_could_be_misread_is_refused(found):
     with pytest.raises(irbench.InputError):
         irbench.run_search(lambda text: found, TOPICS)
+
+
+def test_a_series_of_counts_is_not_taken_for_ids():
+    with pytest.raises(irbench.InputError, match="to_dict"):
+        irbench.run_search(lambda text: pd.Series({text: 3, "x": 1}), TOPICS)
+    assert irbench.run_search(lambda text: pd.Series([text]), TOPICS).to_polars()["doc"].to_list() == ["red", "green"]
+
+
+def test_swapped_arguments_are_named():
+    with pytest.raises(irbench.UsageError, match="then the topics"):
+        irbench.run_search(TOPICS, str.split)

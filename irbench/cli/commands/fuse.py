@@ -97,7 +97,7 @@ def command(
             # Warnings about its inputs would otherwise be shown with every later score, even once those are mended.
             run = dataclasses.replace(run, notices=())
             with connect(source.db) as store:
-                (outcome,) = store.campaign(source.campaign).add_runs([run], replace)
+                (outcome,) = store.campaign(source.campaign).add_runs([run], replace=replace)
             show_notices(outcome.notices)
             typer.echo(printable(f"{outcome.name}: {outcome.status}"))
 

@@ -3,6 +3,7 @@ import shlex
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
@@ -128,8 +129,8 @@ def command(
             outcomes += [o for x in all_qrels for o in tried(stored.add_qrels, x, judgements)]
             outcomes += [o for x in all_topics for o in tried(stored.add_topics, x)]
             outcomes += [o for x in all_documents for o in tried(stored.add_documents, x)]
-            outcomes += [o for x in all_features for o in tried(stored.add_features, x, replacing)]
-            outcomes += stored.add_runs(all_runs, replacing, on_error=failed) if all_runs else []
+            outcomes += [o for x in all_features for o in tried(partial(stored.add_features, replace=replacing), x)]
+            outcomes += stored.add_runs(all_runs, replace=replacing, on_error=failed) if all_runs else []
         next_step = _next_step(stored, db) if output == "table" and all_runs and not errors else []
     _report(output, campaign, outcomes, late_notices, errors, next_step)
 

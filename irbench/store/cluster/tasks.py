@@ -3,7 +3,7 @@
 import hashlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -74,6 +74,16 @@ def _in_order(workers: Workers, started: Iterable[Callable[[], T]]) -> Iterator[
         yield pending.popleft()()
 
 
+@dataclass(frozen=True)
+class _Unread:
+    """Arrives as the run with its own way of reading, where a pickled ``Run`` would hold just the rows."""
+
+    run: Run
+
+    def __reduce__(self) -> tuple[type[Run], tuple[object, ...]]:
+        return Run, tuple(getattr(self.run, field.name) for field in fields(Run))
+
+
 @dataclass
 class _Importer:
     """A worker parses a run's file if it sees the same one. Otherwise this process does, and sends the rows."""
@@ -87,7 +97,7 @@ class _Importer:
         file = run.blocks.file if self.by_file and isinstance(run.blocks, RunRows) else None
         if file is None or (digest := _digest(file)) is None:
             return self._send_rows(run, position)
-        result = self.workers.submit(_import_file, run, position, file, digest)
+        result = self.workers.submit(_import_file, _Unread(run), position, file, digest)
 
         def outcome() -> Outcome:
             if (found := result()) is not None:
@@ -99,7 +109,7 @@ class _Importer:
 
     def _send_rows(self, run: Run, position: int) -> Callable[[], Outcome]:
         if run.features is None and (small := _in_memory(run)) is not None:
-            return self.workers.submit(_import, small, position)
+            return self.workers.submit(_import, _Unread(small), position)
         outcome = import_run(self.database, self.job, run, position, self._send_block)
         return lambda: outcome
 

@@ -169,7 +169,7 @@ def folder_errors(path: Path) -> Iterator[None]:
         elif error.errno in (errno.EEXIST, errno.ENOTDIR):
             reason, remedy = "A file is in the way", "Give --db a folder or a mongodb:// URI."
         elif error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
-            remedy = "MongoDB writes to its folder even to read. Make it writable, or copy it to a place that is."
+            remedy = "MongoDB writes to its folder even to read. Make it writable, or give --db a copy or a new one."
         else:
             remedy = "Give --db a folder on a local disk, or a mongodb:// URI."
         raise StoreError(f"The store in {path} cannot be used: {reason}", remedy) from None

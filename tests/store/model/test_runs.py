@@ -116,7 +116,7 @@ def test_a_stored_run_given_other_rows_is_judged_afresh(campaign):
 def test_the_same_run_again_changes_nothing(campaign, mongo):
     before = census(mongo), list(mongo[layout.MANIFESTS].find())
     for replacing in (False, True):
-        assert [outcome.status for outcome in campaign.add_runs({"poor": POOR}, replacing)] == ["unchanged"]
+        assert [outcome.status for outcome in campaign.add_runs({"poor": POOR}, replace=replacing)] == ["unchanged"]
     assert campaign.add_qrels(QRELS).status == "unchanged"
     assert (census(mongo), list(mongo[layout.MANIFESTS].find())) == before
 
@@ -210,7 +210,8 @@ def test_an_edit_gives_way_only_to_a_new_description_and_with_a_warning(empty, r
 
 def test_edits_outlast_the_same_file_and_a_replacement(empty):
     def submit(rows, replacing=False, **metadata):
-        return empty.add_runs([replace(irbench.read_run(rows, name="r"), metadata=metadata)], replacing)[0].status
+        run = replace(irbench.read_run(rows, name="r"), metadata=metadata)
+        return empty.add_runs([run], replace=replacing)[0].status
 
     submit(POOR, team="red", latency=3, draft=True)
     empty.edit_run("r", {"team": "blue", "note": "late", "draft": None})
