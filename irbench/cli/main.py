@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 import irbench
+from irbench.cli.flags import Command, Group
 from irbench.cli.groups import with_groups
 from irbench.cli.output import say
 from irbench.cli.progress import terminal_progress
@@ -46,6 +47,7 @@ def _root(
 def build_app(names: Sequence[str] = tuple(COMMANDS)) -> typer.Typer:
     app = typer.Typer(
         name="irbench",
+        cls=Group,
         callback=_root,
         no_args_is_help=True,
         add_completion=False,
@@ -57,9 +59,11 @@ def build_app(names: Sequence[str] = tuple(COMMANDS)) -> typer.Typer:
         module = import_module(f"irbench.cli.commands.{'import_' if name == 'import' else name.replace('-', '_')}")
         settings = {"name": name, "rich_help_panel": COMMANDS[name], **getattr(module, "SETTINGS", {})}
         if isinstance(module.command, typer.Typer):
-            app.add_typer(module.command, no_args_is_help=True, **settings)
+            for subcommand in module.command.registered_commands:
+                subcommand.cls = Command
+            app.add_typer(module.command, cls=Group, no_args_is_help=True, **settings)
         else:
-            app.command(**settings)(with_groups(module.command))
+            app.command(cls=Command, **settings)(with_groups(module.command))
     return app
 
 

@@ -13,7 +13,9 @@ from irbench.core.table import Table
 from irbench.formats import tables
 
 Format = Literal["table", "json", "csv", "tsv", "markdown", "latex"]
-FormatOption = Annotated[Format, typer.Option("--format", help="How to print the results.")]
+FormatOption = Annotated[
+    Format, typer.Option("--format", metavar="NAME", help="Print as table, json, csv, tsv, markdown or latex.")
+]
 
 _NOTICES_OF_A_KIND = 5
 

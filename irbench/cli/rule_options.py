@@ -15,15 +15,17 @@ def _option(*names: str, help: str, metavar: str | None = None) -> Any:
 @dataclass(frozen=True)
 class RuleOptions:
     order: Annotated[
-        Literal["score", "rank", "file"] | None, _option("--order", help="What orders a ranking. Default: score.")
+        Literal["score", "rank", "file"] | None,
+        _option("--order", metavar="BY", help="Order a ranking by score (default), rank or file."),
     ] = None
     rel: Annotated[float | None, _option("--rel", metavar="N", help="The lowest relevant grade. Default: 1.")] = None
     grade_map: Annotated[
-        list[str] | None, _option("--grade-map", metavar="OLD=NEW,...", help="Change grades before scoring.")
+        list[str] | None, _option("--grade-map", metavar="MAP", help="Change grades before scoring: 1=0,2=1.")
     ] = None
     no_grade_map: Annotated[bool, _option("--no-grade-map", help="Keep grades as they are.")] = False
     missing: Annotated[
-        Literal["zero", "skip"] | None, _option("--missing", help="A judged query that a run lacks. Default: zero.")
+        Literal["zero", "skip"] | None,
+        _option("--missing", metavar="HOW", help="For a judged query that a run lacks: zero (default) or skip."),
     ] = None
     judged_only: Annotated[
         bool | None, _option("--judged-only/--no-judged-only", help="Drop unjudged documents from rankings.")

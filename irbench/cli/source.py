@@ -1,5 +1,6 @@
 """SOURCE on the command line: ``QRELS RUN...`` or ``-c CAMPAIGN [RUN_NAME...]``."""
 
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ import typer
 from irbench.cli.options import CampaignOption, DbOption, JudgementsOption
 from irbench.cli.read_options import ReadingOptions
 from irbench.cli.submission_options import SubmissionOptions
-from irbench.core.errors import UsageError
+from irbench.core.errors import InputError, UsageError
 
 if TYPE_CHECKING:
     from irbench.core.split import Split
@@ -74,7 +75,12 @@ class SourceOptions:
         if not with_qrels:
             return Source(tuple(read_runs(paths, self.reading.for_runs())))
         qrels = read_qrels(paths[0], self.reading.for_qrels())
-        return Source(tuple(read_runs(paths[1:], self.reading.for_runs())), lambda: qrels)
+        try:
+            return Source(tuple(read_runs(paths[1:], self.reading.for_runs())), lambda: qrels)
+        except InputError as error:
+            if error.path and not Path(error.path).exists() and _is_measure(error.path):
+                error.remedy = f"If it is a measure, write -m {shlex.quote(error.path)}."
+            raise
 
     def _completed(
         self, source: "Source", queries: frozenset[str] | None, topics: str | None, documents: str | None
@@ -84,6 +90,15 @@ class SourceOptions:
         source = replace(source, runs=tuple(self.submissions.describe(source.runs)), queries=queries)
         source = with_topics(source, topics, self.reading.for_topics())
         return with_documents(source, documents, self.reading.for_documents())
+
+
+def _is_measure(word: str) -> bool:
+    from irbench.measures.notation import parse_measures
+
+    try:
+        return bool(parse_measures(word))
+    except UsageError:
+        return False
 
 
 def _part(choice: str | None, stored: dict[str, "Split"]) -> frozenset[str] | None:

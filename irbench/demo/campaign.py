@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from irbench.core.errors import StoreError
+from irbench.core.errors import InputError, StoreError
 from irbench.core.notice import Notice
 from irbench.core.rules import Rules
 from irbench.core.run import Run
@@ -74,4 +74,8 @@ def _publish(source: Source, collection: Collection, out: str | os.PathLike[str]
         "All else counts as not relevant."
     )
     source = replace(source, metadata={"title": "Code search in Python's standard library", "description": description})
-    return evaluate(source), write_report(source, out=out)
+    try:
+        page = write_report(source, out=out)
+    except PermissionError as error:
+        raise InputError(error.strerror or str(error), "Give --out a writable folder.", path=error.filename) from None
+    return evaluate(source), page

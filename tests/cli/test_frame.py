@@ -128,3 +128,13 @@ def test_a_pipe_gets_utf8_in_any_locale(files):
 def test_a_misplaced_uri_is_not_repeated(cli):
     outcome = cli("db", "status", "mongodb://user:secret@localhost")
     assert (outcome.status, "--db" in outcome.err, "secret" in outcome.err) == (2, True, False)
+
+
+def test_a_measure_without_its_flag_is_recognised(cli, files):
+    assert "-m RR" in cli("eval", *files, "-m", "AP", "RR").err
+
+
+@pytest.mark.parametrize("path", [[], ["eval"], ["db"], ["db", "stop"]])
+def test_help_gives_flags_no_value(cli, path):
+    shown = cli(*path, "--help").out
+    assert ("Usage" in shown, "<bool>" in shown) == (True, False)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 command = typer.Typer(
     help="Import filled sheets, merge assessors, and manage sets of judgements.\n\n"
-    "Example: `irbench judgements import -c demo sheets/`"
+    "Example: `irbench judgements import -c web sheets/`"
 )
 
 OutOption = Annotated[
@@ -47,7 +47,7 @@ def import_(
 ) -> None:
     """Read filled judging sheets into a new version of a campaign's set, or into a file.
 
-    Example: `irbench judgements import -c demo sheets/ --grades 0,1,2`
+    Example: `irbench judgements import -c web sheets/ --grades 0,1,2`
     """
     from irbench.campaign.sheet_reading import read_sheets
     from irbench.campaign.stored_judgements import SHEETS_SET, import_sheets
@@ -118,7 +118,7 @@ def list_(
 ) -> None:
     """List a campaign's sets of judgements with all their versions, or count what files hold.
 
-    Example: `irbench judgements list -c demo`
+    Example: `irbench judgements list -c web`
     """
     from irbench.campaign.raters import assessors_of, read_sets
 
@@ -150,7 +150,7 @@ def use(
 ) -> None:
     """Choose the set that scores a campaign's runs unless --judgements names another.
 
-    Example: `irbench judgements use -c demo default@2`
+    Example: `irbench judgements use -c web default@2`
     """
     from irbench.campaign.raters import is_unmerged
 
@@ -175,7 +175,7 @@ def export(
 ) -> None:
     """Write a set of judgements to a file, or as TREC qrels to standard output.
 
-    Example: `irbench judgements export -c demo --out demo.qrels`
+    Example: `irbench judgements export -c web --out web.qrels`
     """
     from irbench.campaign.raters import read_set
 
