@@ -16,6 +16,12 @@ from irbench.formats.columns import folded
 from irbench.formats.grid import quoted
 from irbench.formats.tabular import TextTable
 
+_ZERO_REMEDY = "If the first 0 is the header that pandas gives a series with no name, save it with header=False."
+_REORDERED = Notice(
+    "reordered-index",
+    "its index is the truth's in another order, but rows go by position; to match them, give an id column",
+)
+
 
 def aligned(
     truth: TextTable, labels: Collection[str], table: TextTable, roles: Roles, notices: list[Notice]
@@ -66,8 +72,7 @@ def index_notices(truth: Any, predictions: Any) -> list[Notice]:
         return []
     if truth.index.equals(predictions.index) or len(truth.index.symmetric_difference(predictions.index)):
         return []
-    what = "its index is the truth's in another order, but rows go by position; to match them, give an id column"
-    return [Notice("reordered-index", what)]
+    return [_REORDERED]
 
 
 def _key_columns(
@@ -96,11 +101,26 @@ def _check_by_position(truth: TextTable, table: TextTable, roles: Roles, notices
     if table.frame.height != truth.frame.height:
         what = f"There are {counted(table.frame.height, 'row')}, and {truth.frame.height:,} in {truth.path}"
         remedy = "Give a row for every item in the same order, or an id column in both, and a header in each table."
+        longer = max(truth, table, key=lambda side: side.frame.height)
+        if abs(table.frame.height - truth.frame.height) == 1 and _begins_with_zero(longer):
+            remedy = f"{_ZERO_REMEDY} {remedy}"
         raise InputError(what, remedy, path=table.path)
+    if _begins_with_zero(truth) and _begins_with_zero(table):
+        is_alone = any("0" not in side.frame[BARE][1:] for side in (truth, table))
+        what = f"its first line and the truth's, both 0, count as an item. {_ZERO_REMEDY[:-1]}"
+        notices.append(Notice("zero-as-item", what) if is_alone else Notice("zero-as-item", what, "note"))
+    if truth.index is not None and table.index is not None:
+        ours, theirs = as_ids(truth.index), as_ids(table.index)
+        if not ours.equals(theirs) and ours.sort().equals(theirs.sort()):
+            notices.append(_REORDERED)
     if roles.ids(truth) or roles.ids(table):
         notices.append(Notice("matched-by-position", "it shares no id column with the truth, so rows go by position"))
     elif table.frame.columns != [BARE]:
         notices.append(Notice("matched-by-position", "there is no id column, so rows go by position", "note"))
+
+
+def _begins_with_zero(table: TextTable) -> bool:
+    return table.is_text and table.frame.columns == [BARE] and table.lines[0] == 1 and table.frame[BARE][0] == "0"
 
 
 def _some(keys: pl.Series) -> str:

@@ -14,12 +14,17 @@ import polars as pl
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
+from irbench.classify.cells import distinct
+from irbench.classify.roles import LABEL, PREDICTION, SCORE, SYSTEM, TRUTH, Roles
 from irbench.core.errors import InputError, UsageError, examples
 from irbench.formats.archives import files_under
+from irbench.formats.cells import as_ids
+from irbench.formats.default_headers import is_numbered
+from irbench.formats.grid import quoted
 from irbench.formats.intake import Input, is_file_like, single_input
 from irbench.formats.options import ReadOptions
 from irbench.formats.run_sources import stem
-from irbench.formats.spelling import is_number
+from irbench.formats.spelling import is_number, shape
 from irbench.formats.tabular import TextTable, read_table
 
 # The one column of what came with no header: an array, a list, or a file of one value per line.
@@ -31,14 +36,14 @@ def load(source: Any, options: ReadOptions, name: str) -> TextTable:
     if is_file_like(source):
         file = single_input(source, options)
         if not file.start.startswith(npy.MAGIC_PREFIX):
-            return _text_table(file, options)
+            return _with_plain_names(_text_table(file, options))
         source, name = _npy_array(file), file.path
     try:
         table = read_table(_tabular(source))
     except InputError as error:
         error.path = name
         raise
-    return _with_rows(replace(table, path=name))
+    return _with_plain_names(_with_rows(replace(table, path=name)))
 
 
 def joined_columns(columns: Mapping[Any, Any]) -> Any:
@@ -75,7 +80,8 @@ def system_name(path: object) -> str:
 
 
 def rows_of(table: TextTable, rows: NDArray[Any]) -> TextTable:
-    return replace(table, frame=table.frame[rows], lines=table.lines[rows])
+    index = None if table.index is None else table.index[rows]
+    return replace(table, frame=table.frame[rows], lines=table.lines[rows], index=index)
 
 
 def _is_system(value: Any, under_an_id: bool) -> bool:
@@ -123,11 +129,59 @@ def _entries(file: Any) -> Iterator[tuple[str | None, Any]]:
 
 def _text_table(file: Input, options: ReadOptions) -> TextTable:
     table = read_table(file, options)
-    if table.frame.width == 1 and table.frame.dtypes[0] == pl.String and not options.column_order:
-        first = table.frame.columns[0]
-        if table.lines[:1].tolist() != [1] and (is_number(first) or first in table.frame[first]):
+    if not table.is_text:
+        return _with_rows(_by_id(table))
+    if options.column_order or table.index is not None:
+        return _with_rows(table)
+    if table.frame.width > 1:
+        _require_header(table, options)
+    elif table.frame.width == 1:
+        first, cells = table.frame.columns[0], table.frame.to_series()
+        is_default = first == "0" and len(cells) > 0 and not any(map(is_number, distinct(cells))) and first not in cells
+        if not is_default and (is_number(first) or first in cells):
             table = read_table(file, replace(options, columns=(BARE,)))
     return _with_rows(table)
+
+
+def _is_known(table: TextTable) -> bool:
+    return bool(Roles({}).ids(table) or table.find(*TRUTH, *LABEL, *PREDICTION, *SCORE, *SYSTEM))
+
+
+def _require_header(table: TextTable, options: ReadOptions) -> None:
+    """Refuse a first row that is like the others, which would be lost as the header."""
+    names = table.frame.columns
+    if _is_known(table) or options.column_names or (len(names) > 2 and is_numbered(names)):
+        return
+    below = set(map(shape, table.frame.to_series().head(20).drop_nulls()))
+    has_id = not is_numbered(names) and shape(names[0]) != names[0] and below == {shape(names[0])}
+    # Classes may name columns of scores, but fractions do not, and a single such column is headed 0.
+    has_value = any(is_number(name) and not name.lstrip("-").isdecimal() for name in names) or (
+        len(names) == 2 and not is_number(names[0]) and is_number(names[1]) and names[1] != "0"
+    )
+    if has_id or has_value or any(name in table.frame[name] for name in names):
+        message = f"The first line looks like data, not a header: {quoted(' '.join(names))}"
+        remedy = "Name the columns in a header, or list them, as in --columns id,label or --columns truth,score."
+        raise InputError(message, f"{remedy} Save a matrix of scores as .npy.", path=table.path)
+
+
+def _by_id(table: TextTable) -> TextTable:
+    """One JSON object of ids and values, as a dict or a series is saved, rather than one row."""
+    frame = table.frame
+    if frame.height != 1 or frame.width < 2 or _is_known(table):
+        return table
+    return replace(read_table(_tabular(frame.row(0, named=True))), path=table.path)
+
+
+def _with_plain_names(table: TextTable) -> TextTable:
+    """An index of texts holds the ids, and a series that had no name is not the score of class 0."""
+    frame, ids = table.frame, Roles({}).ids(table)
+    if [name for name in frame.columns if name not in (*ids, table.find(*TRUTH, *LABEL))] == ["0"]:
+        frame = frame.rename({"0": BARE})
+    if table.index is not None and not ids:
+        keys = as_ids(table.index)
+        if keys.is_unique().all() and not keys.has_nulls() and not keys.str.contains(r"^[0-9]+$").all():
+            frame = frame.select(keys.alias("id"), pl.all())
+    return replace(table, frame=frame)
 
 
 def _with_rows(table: TextTable) -> TextTable:

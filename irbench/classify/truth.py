@@ -78,6 +78,9 @@ def _unnamed_columns(table: TextTable, roles: Roles, notices: list[Notice]) -> t
     if not _is_yes_no(table, others[0]) and as_ids(table.frame[others[0]]).is_unique().all():
         others = others[1:]
     if len(others) == 1:
+        if table.is_text:
+            header = quoted(" ".join(table.frame.columns))
+            notices.append(Notice("taken-as-header", f"{table.path}: {header} is its header", "note"))
         return others[0], {}
     has_flags = 2 * sum(_is_yes_no(table, name) for name in others) >= len(others)
     return None, {spelled(name): name for name in others if has_flags}

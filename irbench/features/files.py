@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from irbench.core.errors import UsageError
+from irbench.formats.columns import role_of
 from irbench.formats.intake import read_text
 
 
@@ -25,5 +26,7 @@ def read_ids(path: str) -> list[str]:
 
 def without_spare_columns(frame: pl.DataFrame) -> pl.DataFrame:
     """Without empty columns, or the row numbers that pandas writes first, which would pass for ids."""
-    named = (column for column in frame if not re.fullmatch(r"|Unnamed: \d+|__index_level_\d+__", column.name))
+    has_ids = any(role_of(name, "features") in ("query", "doc") for name in frame.columns)
+    spare = r"|Unnamed: \d+|__index_level_\d+__" + "|index" * has_ids
+    named = (column for column in frame if not re.fullmatch(spare, column.name))
     return frame.select(column for column in named if column.count() or frame.is_empty())

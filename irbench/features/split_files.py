@@ -13,8 +13,10 @@ from irbench.core.errors import InputError
 from irbench.core.split import Split
 from irbench.features.files import without_spare_columns
 from irbench.features.inputs import is_column
+from irbench.formats.columns import role_of
 from irbench.formats.intake import read_text
 from irbench.formats.output import chosen_format, open_output
+from irbench.formats.scalars import text_of
 
 _FORMS = 'Write it as JSON like {"1": ["q1", "q2"], "2": ["q3"]}, or as a table with an id and a part on each row.'
 _PART_COLUMNS = ("part", "fold", "split", "set")
@@ -62,9 +64,20 @@ def _content(path: str) -> Any:
         return dict(pairs)
 
     try:
-        return json.loads(text, object_pairs_hook=once_each)
+        content = json.loads(text, object_pairs_hook=once_each)
     except json.JSONDecodeError as error:
         raise InputError(f"This is not valid JSON: {error.msg}", _FORMS, path=path, line=error.lineno) from None
+    return _table(path) if _is_frame(content) else content
+
+
+def _is_frame(content: Any) -> bool:
+    """Whether JSON holds a table, as pandas and polars write one, rather than parts."""
+    if isinstance(content, dict) and "data" in content and content.keys() & {"columns", "schema"}:
+        return True
+    first = content[0] if isinstance(content, list) and content else content
+    if not isinstance(first, dict) or not any(role_of(name, "features") in ("query", "doc") for name in first):
+        return False
+    return any(name.casefold() in _PART_COLUMNS for name in first)
 
 
 def _table(path: str) -> dict[str, list[str]]:
@@ -81,7 +94,7 @@ def _table(path: str) -> dict[str, list[str]]:
     for line, (one, part) in zip(table.lines, table.frame.select(others[0], named[0]).iter_rows(), strict=True):
         if one in (None, "") or part in (None, ""):
             raise InputError("A row lacks its id or its part", "Fill in both.", path=path, line=int(line))
-        parts.setdefault(str(part), []).append(str(one))
+        parts.setdefault(str(text_of(part)), []).append(str(text_of(one)))
     return parts
 
 

@@ -104,6 +104,11 @@ def number_remedy(cell: object) -> str:
     return "Write a finite number, or remove the row. If the columns stand in another order, give it with --columns."
 
 
+def missing_id(grid: Grid, role: str, line: int) -> InputError:
+    merged = " Undo any merged cells; pandas needs merge_cells=False." if grid.format == "xlsx" else ""
+    return grid.error(f"The {role} id is missing", f"Fill it in, or remove the row.{merged}", line, role)
+
+
 def _has_decimal_commas(text: pl.Series, separator: str | None) -> bool:
     with_comma = text.filter(text.str.contains(_WITH_COMMA))
     if with_comma.is_empty() or text.str.contains(r"[0-9]\.[0-9]").any():
@@ -119,7 +124,7 @@ def _refusal(grid: Grid, role: str, cell: object, row: Mapping[str, object]) -> 
         message = f"The {role}{owner} is missing" if cell is None else f"The {role} {quoted(cell)}{owner} {problem}"
         return grid.error(message, number_remedy(cell), line, role)
     if cell is None or cell == "":
-        return grid.error(f"The {role} id is missing", "Fill it in, or remove the row.", line, role)
+        return missing_id(grid, role, line)
     if isinstance(cell, str):
         message = f"The {role} id {quoted(cell)} runs over a line end"
         return grid.error(message, 'Check its quotes: one within a quoted cell is written twice, as "".', line, role)

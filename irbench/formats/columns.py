@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 from irbench.core.errors import InputError, UsageError, examples, suggest
+from irbench.formats.default_headers import INDEX_NAMES
 from irbench.formats.options import Kind, ReadOptions
 
 _QUERY_IDS = "queryid qid topicid questionid queryno querynumber topicno topicnumber topicnum qno"
@@ -59,6 +60,11 @@ REQUIRED: dict[Kind, tuple[str, ...]] = {
 }
 NUMERIC_ROLES = ("score", "rank", "grade", "probability")
 _OTHER_IDS = frozenset(f"{_QUERY_IDS} query {_DOC_IDS} id".split())
+# Any table may have any header, but these words are seldom anything else.
+_TABLE_NAMES = _OTHER_IDS.union(
+    ("doc", "label", "labels", "truth", "target", "prediction", "score", "probability", "fold", "split", "part"),
+    ("ytrue", "ypred", "yscore"),
+)
 _UNUSED = re.compile(r"|irbench|q0|iter|iteration|unnamed\d+|indexlevel\d+")
 
 
@@ -117,10 +123,18 @@ def layout_by_names(names: Sequence[str], kind: Kind, options: ReadOptions, path
         ids = [p for p, name in enumerate(names) if re.search(r"[\W_](?i:id)$|[a-z]I[dD]$", name)]
         if len(ids := [place for place in ids if place not in roles.values()]) == 1:
             roles["doc"] = ids[0]
+    if kind in ("topics", "documents"):
+        if list(names[1:]) == ["0"] and "text" not in given:  # A pandas series that had no name.
+            roles.setdefault("text", 1)
+        if roles and (index := index_place(names)) is not None:
+            roles.setdefault(REQUIRED[kind][0], index)
     for role in REQUIRED[kind]:
         if role not in roles:
-            message = f"No column holds the {role}; the columns are {examples(names, 12)}"
-            raise InputError(message, f"Name it with --columns {role}=NAME.", path=path)
+            shown = examples((name or "(no name)" for name in names), 12)
+            remedy = f"Name it with --columns {role}=NAME."
+            if "" in names:
+                remedy = "Name the columns in the file, or list them all with --columns, with _ for one to skip."
+            raise InputError(f"No column holds the {role}; the columns are {shown}", remedy, path=path)
     extras: dict[str, int] = {}
     for place, name in enumerate(names):
         if place in roles.values() or (is_spare(name) if kind in ("run", "features") else _is_unused(name)):
@@ -150,6 +164,26 @@ def layout_by_order(words: Sequence[str], kind: Kind) -> Layout:
 
 def role_of(word: str, kind: Kind) -> str | None:
     return next((role for role, usual in USUAL_NAMES[kind].items() if folded(word) in usual), None)
+
+
+def index_place(names: Sequence[str]) -> int | None:
+    """Where a frame's index stands, if it has one level and no name."""
+    if has_index_levels(names):
+        return None
+    return 0 if names and not names[0] else names.index(INDEX_NAMES[1]) if INDEX_NAMES[1] in names else None
+
+
+def has_index_levels(names: Sequence[str]) -> bool:
+    return "__index_level_1__" in names or list(names[:2]) == ["", ""]
+
+
+def is_id_name(name: str, role: str) -> bool:
+    """Whether a name can only be that of a query's or a document's id, and never of its text."""
+    return folded(name) in (_QUERY_IDS if role == "query" else _DOC_IDS).split()
+
+
+def is_table_name(name: str) -> bool:
+    return folded(name) in _TABLE_NAMES
 
 
 def is_spare(name: str) -> bool:

@@ -5,15 +5,15 @@ import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
+from itertools import count, islice
 from typing import Any
 
 import polars as pl
 
 from irbench.core.errors import InputError
 from irbench.core.features import FeatureRecord, FeatureSet, FeatureValue
-from irbench.formats.cells import as_numbers, number_remedy
-from irbench.formats.columns import Layout, folded, is_spare, role_of
+from irbench.formats.cells import as_numbers, missing_id, number_remedy
+from irbench.formats.columns import Layout, folded, has_index_levels, index_place, is_spare, role_of
 from irbench.formats.detection import family, open_grid
 from irbench.formats.feature_values import add_feature, plain_value
 from irbench.formats.grid import Faults, Grid, Record, empty, quoted
@@ -23,6 +23,7 @@ from irbench.formats.layouts import given_layout
 from irbench.formats.options import ReadOptions
 from irbench.formats.run_sources import stem
 from irbench.formats.scalars import text_of
+from irbench.formats.sniffing import SAMPLE_LINES
 from irbench.formats.values import is_frame
 
 _NOT_A_NUMBER = ("na", "n/a", "#n/a", "null", "none", "?", "-")
@@ -42,12 +43,28 @@ def features_in(source: Any, name: str | None, options: ReadOptions) -> FeatureS
     elif hasattr(source, "__iter__") and not (is_frame(source) or isinstance(source, Mapping)):
         source = [as_json(row, plain=False) if isinstance(row, FeatureRecord) else row for row in source]
     grid = open_grid(source, "features", options)
-    layout = given_layout(grid, "features", options)
-    if layout is None or (not layout.roles and grid.records is None and _all_numbers(grid)):
+    is_named = options.columns is not None or any(map(_names_a_role, grid.names or ()))
+    is_data = not is_named and grid.records is None and _all_numbers(grid)
+    if is_data or (layout := given_layout(grid, "features", options)) is None:
         remedy = "Add one, or list the columns, as with --columns doc,label,tempo,energy."
         raise grid.error("The features have no header", remedy)
+    layout = layout if options.column_order or "doc" in options.column_names else _with_index_as_ids(grid, layout)
     is_sparse = grid.metadata.get("sparse") is True
     return FeatureSet(name or "features", lambda: grid_records(grid, layout, options), sparse=is_sparse)
+
+
+def _with_index_as_ids(grid: Grid, layout: Layout) -> Layout:
+    """Where no column holds the ids, a frame's index does, unless it only numbers the rows from 0."""
+    if "doc" not in layout.roles and has_index_levels(grid.names or ()):
+        raise grid.error("The columns of the index have no names", "Name them, for instance query and doc.")
+    if "doc" in layout.roles or (place := index_place(grid.names or ())) is None:
+        return layout
+    if grid.records is None:
+        first = [cells[place] for cells in grid.sample]
+    else:
+        first = [text_of(row.get((grid.names or ())[place])) or "" for _, row in islice(grid.records(), SAMPLE_LINES)]
+    is_id = all(first) and len(set(first)) == len(first) and first != list(map(str, range(len(first))))
+    return replace(layout, roles={**layout.roles, "doc": place}) if is_id else layout
 
 
 def as_json(record: FeatureRecord, *, plain: bool = True) -> dict[str, Any]:
@@ -74,8 +91,10 @@ def grid_records(
             continue
         doc = text_of(row.get(keys["doc"])) if "doc" in keys else str(next(numbers))
         if not doc:
-            raise grid.error("The doc id is missing", "Fill it in, or remove the row.", line, "doc")
+            raise missing_id(grid, "doc", line)
         query = (text_of(row.get(keys["query"])) or None) if "query" in keys else None
+        if query is None and "query" in keys and grid.format == "xlsx":
+            raise missing_id(grid, "query", line)
         label = row.get(keys["label"]) if "label" in keys else None
         if label is not None and not isinstance(label, str):
             label = _label(label)
@@ -197,6 +216,10 @@ def _settle(values: dict[str, Any], name: str, options: ReadOptions) -> None:
             add_feature(values, name, parsed, options.limits)
     elif isinstance(cell, str) and folded(name) == "features":
         _add_cell(values, name, values.pop(name), options)
+
+
+def _names_a_role(name: str) -> bool:
+    return role_of(name, "features") is not None or folded(name).endswith("id")
 
 
 def _all_numbers(grid: Grid) -> bool:

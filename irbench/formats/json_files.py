@@ -16,6 +16,7 @@ from irbench.core.errors import InputError
 from irbench.formats.columns import folded, is_header, role_of
 from irbench.formats.grid import Faults, Grid, Record, Wanted, quoted
 from irbench.formats.intake import Input
+from irbench.formats.json_frames import FRAME_OPENING, frame_records
 from irbench.formats.options import Kind, ReadOptions
 from irbench.formats.regular_json import parse_regular_json
 from irbench.formats.scalars import is_scalar
@@ -25,7 +26,7 @@ from irbench.formats.values import nested_grid, record_columns, records_grid, tu
 _BLOCK_BYTES = 2**18
 _STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?')
 _KEY = re.compile(r'"([^"\\]{1,40})"\s*:')
-_OPENS_WITH_MORE = re.compile(r'\{\s*"([^"]*)"\s*:\s*(\[|\{\s*"0"|\{)')
+_OPENS_WITH_MORE = re.compile(r'\{\s*"([^"]*)"\s*:\s*(\[|\{\s*"\d+"|\{)')
 _BETWEEN = re.compile(r"(?:\s|,|(?://|#)[^\n]*)*+")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b"[]{}\n"))
 _WRAPPERS = ("data", "records", "rows", "run", "results", "qrels", "topics", "queries", "questions", "documents")
@@ -67,9 +68,12 @@ def json_grid(source: Input, kind: Kind, options: ReadOptions, opening: str) -> 
     if text.startswith("[", start):
         return _listed_grid(list(_values(text, start + 1, source.path, closed_by="]")), source.path, kind)
     found = list(_values(text, start, source.path))
-    if len(found) != 1 or not isinstance(found[0][1], dict) or _is_record(found[0][1], kind, options):
+    if len(found) != 1 or not isinstance(nested := found[0][1], dict):
         return _listed_grid(found, source.path, kind)
-    nested = found[0][1]
+    if (rows := frame_records(nested, kind, source.path)) is not None:
+        return replace(_listed_grid(list(enumerate(rows, 1)), source.path, kind), has_lines=False)
+    if _is_record(nested, kind, options):
+        return _listed_grid(found, source.path, kind)
     for key, inner in nested.items():
         is_wrapped = folded(key) in _WRAPPERS and all(is_scalar(other) or other is inner for other in nested.values())
         if is_wrapped and isinstance(inner, list) and inner and isinstance(inner[0], dict):
@@ -83,16 +87,23 @@ def _is_by_line(opening: str, kind: Kind, options: ReadOptions) -> bool:
     first, newline, rest = opening[_skip(opening, 0) :].partition("\n")
     if not first.startswith("{") or (newline and not first.rstrip().endswith("}")):
         return False
+    if FRAME_OPENING.match(first) and not rest.lstrip().startswith("{"):
+        return False
     keys = _KEY.findall(first)[:8]
     if not (holder := _OPENS_WITH_MORE.match(first)):
         if rest.lstrip().startswith("{") or kind == "table":
             return True
-    elif folded(holder[1]) in _WRAPPERS or (holder[2] != "{" and role_of(holder[1], kind) in ("query", "doc")):
+    elif folded(holder[1]) in _WRAPPERS or _opens_a_column(holder[1], holder[2], kind):
         return rest.lstrip().startswith("{")  # Alone, it is a list of records or a frame saved column by column.
     if kind in ("run", "qrels"):
         return any(role_of(key, kind) == "query" or key in options.column_names.values() for key in keys)
     named = {"features", "metadata", *options.column_names.values()}
     return any(key in named or role_of(key, kind) for key in keys[:1])
+
+
+def _opens_a_column(key: str, opening: str, kind: Kind) -> bool:
+    role = role_of(key, kind)
+    return role in ("query", "doc") if opening == "[" else opening != "{" and role is not None
 
 
 def _is_record(value: dict[str, Any], kind: Kind, options: ReadOptions) -> bool:
@@ -108,8 +119,14 @@ def _listed_grid(values: list[tuple[int, Any]], path: str, kind: Kind) -> Grid:
     for line, value in values:
         if not isinstance(value, dict):
             raise _no_record(value, path, line)
-    is_nested = kind in ("run", "qrels") and all(
-        isinstance(cell, dict | list) and not role_of(key, kind) for _, value in values for key, cell in value.items()
+    is_nested = (
+        bool(values)
+        and kind in ("run", "qrels")
+        and all(
+            isinstance(cell, dict | list) and not role_of(key, kind)
+            for _, value in values
+            for key, cell in value.items()
+        )
     )
     if is_nested:  # One {"query": {"doc": score}} after another.
         return nested_grid(_Repeats([pair for _, value in values for pair in value.items()]), kind, path)

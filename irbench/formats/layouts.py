@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from irbench.core.errors import InputError, counted, examples
 from irbench.core.notice import Notice
 from irbench.formats.columns import Layout, folded, layout_by_names, layout_by_order, role_of
+from irbench.formats.default_headers import WITHOUT_ROW_NAMES, are_row_numbers
 from irbench.formats.grid import Grid, quoted
 from irbench.formats.options import Kind, ReadOptions
 from irbench.formats.spelling import is_number
@@ -57,6 +58,8 @@ def qrels_layout(grid: Grid, options: ReadOptions) -> Layout:
     if grid.names is not None:
         raise grid.error("This looks like a run, not qrels: it has ranks and no grades", SWAPPED)
     columns = _columns(grid)
+    if options.format is None:
+        _refuse_row_numbers(grid, columns, "qrels")
     if grid.width == 4:
         if _counts_up(columns[0], columns[2]) and not _is_filler(columns[1]) and not _are_whole(columns[3]):
             raise _refusal(grid, "This looks like a run of query, document, rank and score, not qrels", SWAPPED)
@@ -108,6 +111,8 @@ def _score_first(width: int) -> str:
 
 def _run_by_shape(grid: Grid, options: ReadOptions) -> Layout:
     columns, width = _columns(grid), grid.width
+    if options.format is None and width != 6:
+        _refuse_row_numbers(grid, columns, "run")
     words = None
     if width >= 5 and _scores_count_up(columns[0], columns[3], columns[4]) and not _are_whole(columns[3]):
         remedy = f"If the score comes before the rank, pass {_score_first(width)}."
@@ -137,6 +142,18 @@ def _run_by_shape(grid: Grid, options: ReadOptions) -> Layout:
     if words is None:
         raise _unknown(grid, "a TREC run has 6: query, Q0, document, rank, score, tag", "query,doc,score")
     return layout_by_order(words.split(), "run")
+
+
+def _refuse_row_numbers(grid: Grid, columns: list[Sequence[str]], kind: Kind) -> None:
+    """A frame's index would pass for the queries, and its queries for TREC's second field."""
+    if grid.width < 4 or len(grid.sample) < 4 or not are_row_numbers(columns[0]):
+        return
+    seconds = {cell.upper() for cell in columns[1]}
+    is_counted = kind == "qrels" and _counts_up([""] * len(grid.sample), columns[0])
+    if not seconds <= {"0", "Q0"} and (is_counted or 2 * len(seconds) <= len(grid.sample)):
+        example = f"_,query,doc,{'grade' if kind == 'qrels' else 'score'}"
+        remedy = f"{WITHOUT_ROW_NAMES}, or list the columns with _ for one to skip, as in --columns {example}."
+        raise _refusal(grid, "The first field looks like the rows' numbers, not the queries", remedy)
 
 
 def _scores_count_up(queries: Sequence[str], ranks: Sequence[str], scores: Sequence[str]) -> bool:

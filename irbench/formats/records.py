@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from irbench.core.errors import InputError
-from irbench.formats.columns import REQUIRED, USUAL_NAMES, Layout, folded, is_header
+from irbench.formats.columns import REQUIRED, USUAL_NAMES, Layout, folded, is_header, role_of
 from irbench.formats.comments import HASH_ID
+from irbench.formats.default_headers import WITHOUT_ROW_NAMES, is_numbered, is_quoted_header
 from irbench.formats.detection import family, open_grid
 from irbench.formats.grid import Faults, Grid, quoted
 from irbench.formats.intake import Input
@@ -66,11 +67,13 @@ def has_header(source: Input, kind: Kind, options: ReadOptions) -> bool:
     if options.columns is not None:
         return True
     usual = {name for names in USUAL_NAMES[kind].values() for name in names}
-    for _, text in first_lines(source, options, "record_bytes")[:TITLE_LINES]:
-        for separator in "\t;,|":
+    for line, text in first_lines(source, options, "record_bytes")[:TITLE_LINES]:
+        for separator in "\t;,| " if is_quoted_header(text[:5000]) else "\t;,|":
             cells = [cell.strip(' "') for cell in text[:5000].split(separator)]
             if len(cells) > 1 and is_header(cells, kind, options) and any(folded(cell) in usual for cell in cells[:3]):
                 return True
+            if line == 1 and len(cells) == 2 and not cells[0] and folded(cells[1]) in {*usual, "0"}:
+                return True  # A series, whose index has no name.
     return False
 
 
@@ -90,8 +93,14 @@ def _id_and_text(source: Input, kind: Kind, options: ReadOptions, id_role: str) 
     ids = [match[1] for text in sample[1:] if (match := shape.match(text))]
     are_numbered = len(ids) > 1 and 3 * sum(map(_has_digit, ids)) > 2 * len(ids)
     has_begun = False
+    header = _header_width(sample[0], separator, kind) if len(sample) > 1 else 0
+    if header > 2 or _has_row_numbers(sample[bool(header) :], separator):
+        remedy = f"{WITHOUT_ROW_NAMES}, or list the columns, as with --columns _,{id_role},text."
+        raise InputError("The lines seem to have row numbers before their ids", remedy, path=source.path)
     for line, text in numbered_lines(source, options, limit="record_bytes"):
         if not text.strip(" \t,;") or _is_remark(text, has_words):
+            continue
+        if header and not has_begun and text.strip(" ") == sample[0]:
             continue
         match = shape.match(text.strip(" "))
         if not has_begun and line <= TITLE_LINES and ids and _is_title(text, match, are_numbered):
@@ -104,6 +113,23 @@ def _id_and_text(source: Input, kind: Kind, options: ReadOptions, id_role: str) 
         has_begun = True
         is_csv = separator in ",;" or match[1].startswith('"')
         yield line, {id_role: _unquoted(match[1], is_csv), "text": _unquoted(match[2].strip(), is_csv)}, {}
+
+
+def _header_width(text: str, separator: str, kind: Kind) -> int:
+    """The cells of a line that is made of usual names, numbered columns and unnamed ones; 0 for any other line."""
+    cells = [cell.strip(' "') for cell in text.split(separator)]
+    rest = [cell for cell in cells if not role_of(cell, kind)]
+    is_named = len(cells) == 2 and rest in ([], ["0"]) and cells[0] != "0"
+    return len(cells) if len(cells) > 1 and (is_named or is_numbered(cells)) else 0
+
+
+def _has_row_numbers(lines: list[str], separator: str) -> bool:
+    """Whether the lines count from 0, or in quotes from 1 as R's do, and each has a second id before its text."""
+    if separator not in "\t,; " or len(lines) < 2:
+        return False
+    second = r' +(?:\d+|"\S+") +\S' if separator == " " else rf"{separator}[^\s{separator}]+{separator}\S"
+    numbers = (f'"{place + 1}"' if lines[0].startswith('"') else str(place) for place in range(len(lines)))
+    return all(re.match(number + second, text) for number, text in zip(numbers, lines, strict=True))
 
 
 def _has_digit(text: str) -> bool:

@@ -4,15 +4,22 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import polars as pl
 
 from irbench.core.errors import InputError
 from irbench.core.notice import Notice
-from irbench.formats.columns import is_header
+from irbench.formats.columns import folded, is_header, is_table_name
 from irbench.formats.comments import HASH_ID, RowForm, likely_rows
+from irbench.formats.default_headers import (
+    WITHOUT_ROW_NAMES,
+    are_row_numbers,
+    differs_from_rows,
+    is_numbered,
+    is_quoted_header,
+)
 from irbench.formats.grid import Faults, Grid, Wanted, empty, quoted
 from irbench.formats.intake import Input
 from irbench.formats.options import Kind, ReadOptions
@@ -25,6 +32,7 @@ TITLE_LINES = 12
 TREC_WIDTH = {"run": 6, "qrels": 4}
 _SEPARATORS = ("\t", ";", ",", "|")
 _FORCED = {"csv": (";", ","), "tsv": ("\t",), "beir": ("\t",)}
+_HEADERLESS = ("trec", "msmarco", "prels")
 _GROUPED_BY_COMMAS = re.compile(r"-?[1-9]\d{0,2}(?:,\d{3})+\.\d+")
 _GROUPED_BY_POINTS = re.compile(r"-?[1-9]\d{0,2}(?:[. \u00a0\u202f]\d{3})+,\d+")
 _POINT_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
@@ -55,6 +63,8 @@ def text_grid(source: Input, kind: Kind, options: ReadOptions) -> Grid:
     separators: Sequence[str] = _FORCED.get(options.format or "", _SEPARATORS)
     if lines and (hint := re.fullmatch(r'"?sep=([ -~\t])"?[,;]*', lines[0][1], re.I)) and hint[1] != '"':
         lines, separators = lines[1:], hint[1]
+    if kind in ("table", "features"):
+        lines = _with_header_uncommented(lines, kind, options)
     separator, start = _find_header(lines, separators, kind, options, source.path) or (None, None)
     if start is None:
         data = _without_comments(lines, separators, kind, options) if kind in TREC_WIDTH else lines
@@ -63,6 +73,7 @@ def text_grid(source: Input, kind: Kind, options: ReadOptions) -> Grid:
                 raise InputError("The file is empty but for comments", "Give at least one row.", path=source.path)
             raise empty(source.path)
         separator, start = _unheaded(data, separators, kind, options, source.path)
+    start = _with_row_names(start, lines, separator, options, source.path)
     if start.width > options.limits.columns:
         raise options.limits.exceeded("columns", "The line has more fields than", source.path, start.first_line)
     longest, first = getattr(options.limits, limit), _first_to_read(lines, separator, start)
@@ -94,7 +105,8 @@ def header_among(rows: Sequence[Row], kind: Kind, options: ReadOptions) -> Start
         below = [_filled_width(row) for _, row in rows[place + 1 :]]
         is_prose = len(below) > 0 and _filled_width(cells) > max(len(row) for _, row in rows[place + 1 :])
         is_caption = kind not in TREC_WIDTH and len(below) > 0 and _filled_width(cells) < min(below) - 1
-        is_data = kind in TREC_WIDTH and len(cells) <= 6 and any(map(is_number, cells))
+        named = cells[:-1] if cells[-1] == "0" else cells  # pandas heads a series that has no name with 0.
+        is_data = kind in TREC_WIDTH and len(cells) <= 6 and any(map(is_number, named))
         if not (is_prose or is_caption or is_data):
             return _headed(rows, place, line)
     return None
@@ -120,6 +132,11 @@ def start_of(rows: Sequence[Row], kind: Kind, options: ReadOptions, path: str) -
     """Where the data begins, when no row has names that we know."""
     if not rows:
         raise empty(path)
+    if len(rows) > 1 and _has_plain_header(rows, kind, options, path):
+        if not rows[0][1][0] or (kind not in TREC_WIDTH and not options.column_order):
+            return _headed(rows, 0, rows[0][0])
+        width = len(options.column_order) or _commonest(_filled_width(cells) for _, cells in rows[1:])
+        return Start(None, rows[1:], width, rows[1][0], rows[:1])
     if kind not in TREC_WIDTH and not options.column_order:
         filled = _commonest(sum(map(bool, cells)) for _, cells in rows)
         width = _commonest(len(cells) for _, cells in rows)
@@ -127,6 +144,8 @@ def start_of(rows: Sequence[Row], kind: Kind, options: ReadOptions, path: str) -
             is_remark = cells[0].startswith("#") and len(cells) != width
             # pandas and R leave the columns of the index unnamed.
             unnamed = next((at for at, cell in enumerate(cells) if cell), 0)
+            if place == 0 and len(rows) > 1 and len(cells) == width - 1 and _has_row_names(_headed(rows, 0, line)):
+                return _headed(rows, 0, line)
             if sum(map(bool, cells)) + unnamed >= filled and not is_remark:
                 return _headed(rows, place, line)
         return _headed(rows, 0, rows[0][0])
@@ -141,6 +160,64 @@ def start_of(rows: Sequence[Row], kind: Kind, options: ReadOptions, path: str) -
         # A header whose names we do not know: the user must say which is which.
         return _headed(rows, place - 1, rows[place - 1][0])
     return Start(None, rows[place:], width, rows[place][0], rows[:place])
+
+
+def _has_plain_header(rows: Sequence[Row], kind: Kind, options: ReadOptions, path: str) -> bool:
+    """Whether the first row only numbers the columns, or repeats the user's list of them."""
+    (line, cells), below = rows[0], [cells for _, cells in rows[1:]]
+    is_listed = kind not in TREC_WIDTH and len(cells) == len(options.column_order) > 1
+    if is_listed and folded(cells[0]) == folded(options.column_order[0]) != "" and not any(map(is_number, cells)):
+        return True
+    if len(cells) < 2 or not is_numbered(cells) or len(below[0]) not in (len(cells), len(cells) + 1):
+        return False
+    if len(below[0]) > len(cells) or differs_from_rows(cells, below):
+        return True
+    is_data = options.format in _HEADERLESS if kind in TREC_WIDTH else len(cells) < 3 or not options.column_order
+    if is_data:
+        return False
+    queries = [row[0] for row in below]
+    if ("0" not in queries and len(set(queries)) < len(queries)) or {row[1] for row in below if row[3:]} == {"0"}:
+        return True
+    message = f"The line could be data, or the header that pandas gives unnamed columns: {quoted(' '.join(cells))}"
+    remedy = "If it is a header, remove it or name the columns there. If it is data, put a header above it."
+    raise InputError(message, remedy, path=path, line=line)
+
+
+def _with_header_uncommented(lines: list[Line], kind: Kind, options: ReadOptions) -> list[Line]:
+    """numpy writes a header as the last comment above the data."""
+    place = next((place for place, (_, text) in enumerate(lines) if _is_content(text)), 0) - 1
+    if place < 0 or not lines[place][1].startswith("# "):
+        return lines
+    number, text = lines[place]
+    names, first = text[2:].split(), lines[place + 1][1].split()
+    is_known = is_header(names, kind, options) if kind == "features" else any(map(is_table_name, names))
+    if is_known and len(names) == len(first) > 1 and any(map(is_number, first)) and not options.column_order:
+        return [(number, text[2:]), *lines[place + 1 :]]
+    return lines
+
+
+def _has_row_names(start: Start) -> bool:
+    """Whether the rows begin with a number for which the header has no name."""
+    is_wider = {len(cells) for _, cells in start.rows} == {start.width + 1} and any(row[-1] for _, row in start.rows)
+    return start.names is not None and is_wider and are_row_numbers(cells[0] for _, cells in start.rows)
+
+
+def _with_row_names(
+    start: Start, lines: Sequence[Line], separator: str | None, options: ReadOptions, path: str
+) -> Start:
+    """R's quotes show which column has no name. Without them it could as well be the last."""
+    if not _has_row_names(start):
+        return start
+    texts = dict(lines)
+    is_by_r = is_quoted_header(texts.get(start.first_line - 1, "")) and texts[start.rows[0][0]].startswith('"')
+    if is_by_r or len(options.column_order) == start.width + 1:
+        return replace(start, names=["", *(start.names or ())], width=start.width + 1)
+    if len(start.rows) == 1:
+        return start
+    message = f"The lines have {start.width + 1} fields where the header has {start.width}, as if rows were numbered"
+    quotes = f" If a cell holds {separator!r}, put quotes around it." if separator in (",", ";") else ""
+    remedy = f"{WITHOUT_ROW_NAMES}, or add the name that the header lacks.{quotes}"
+    raise InputError(message, remedy, path=path, line=start.rows[0][0])
 
 
 def decimal_mark(start: Start, separator: str | None) -> str | None:
@@ -256,23 +333,24 @@ def _rows(lines: Sequence[Line], separator: str | None) -> Iterator[Row]:
 def _find_header(
     lines: Sequence[Line], separators: Sequence[str], kind: Kind, options: ReadOptions, path: str
 ) -> tuple[str | None, Start] | None:
-    if options.format in ("trec", "msmarco", "prels"):
+    if options.format in _HEADERLESS:
         return None
     head = lines[: 2 * TITLE_LINES]
     text = "".join(text for _, text in head)
     candidates: list[str | None] = [separator for separator in separators if separator in text]
-    if separators == _SEPARATORS and kind != "topics":
+    if separators == _SEPARATORS and (kind != "topics" or (head and is_quoted_header(head[0][1]))):
         candidates.append(None)
     for separator in candidates:
         content = [line for line in head if separator or _is_content(line[1])]
         if not any(is_header(cells, kind, options) for _, cells in islice(_rows(content, separator), TITLE_LINES)):
             continue
-        if separator is None and '" "' in text:
+        if separator is None and ('" "' in text or is_quoted_header(content[0][1])):
             separator = " "
         rows = list(_rows([line for line in lines if separator or _is_content(line[1])], separator))
         start = header_among(rows, kind, options)
         # Words in a title can pass for names, but then the rows below do not match them.
-        if start and (separator or not start.rows or _commonest(len(row) for _, row in start.rows) == start.width):
+        fits = start and (not start.rows or _commonest(len(row) for _, row in start.rows) == start.width)
+        if start and (separator or fits or (len(start.rows) > 2 and _has_row_names(start))):
             refuse_rows_above(rows, start, kind, path)
             return separator, start
     return None
@@ -289,6 +367,8 @@ def _separator(lines: Sequence[Line], separators: Sequence[str], kind: Kind, opt
     widths = {separator: width for separator, width in widths.items() if width > 1}
     if separators != _SEPARATORS:
         return next(iter(widths), separators[-1])
+    if expected is None and not widths and _is_spaced(lines):
+        return " " if '"' in text else None
     if expected is None:
         rows = {separator: [len(cells) for _, cells in _rows(lines, separator)] for separator in widths}
         share = {mark: rows[mark].count(width) / len(rows[mark]) for mark, width in widths.items()}
@@ -296,7 +376,7 @@ def _separator(lines: Sequence[Line], separators: Sequence[str], kind: Kind, opt
         near = [mark for mark in widths if share[mark] >= max(share.values()) - 0.1]
         return max(near, key=lambda mark: rows[mark][:TITLE_LINES].count(widths[mark]), default=",")
     if not widths:
-        return None
+        return "," if expected == 1 else None
     if widths.get("\t") == expected:
         return "\t"
     fields = [cells for _, cells in _rows(lines, None)]
@@ -313,6 +393,19 @@ def _separator(lines: Sequence[Line], separators: Sequence[str], kind: Kind, opt
         }
     fitting = (mark for mark, count in widths.items() if mark == "\t" or count > 2 or width == 1 or count == expected)
     return None if options.format == "trec" and "\t" not in widths else next(fitting, None)
+
+
+def _is_spaced(lines: Sequence[Line]) -> bool:
+    """Whether spaces part columns, rather than the words of one label on each line."""
+    content = [line for line in lines if _is_content(line[1])]
+    rows = [cells for _, cells in _rows(content, " " if any('"' in text for _, text in content) else None)]
+    if len(rows) < 2 or len({len(cells) for cells in rows[1:]}) > 1 or len(rows[1]) < 2:
+        return False
+    firsts, seconds = ({cells[place] for cells in rows[1:]} for place in (0, 1))
+    has_ids = len(firsts) == len(rows) - 1 > 3 and (len(seconds) < len(firsts) or all(map(is_number, seconds)))
+    has_names = sum(map(is_table_name, rows[0])) > 1 or (len(rows[0]) > 1 and is_numbered(rows[0]))
+    is_numeric = all(is_number(cell) for cells in rows[1:] for cell in cells)
+    return has_ids or has_names or is_numeric or content[1][1].startswith('"')
 
 
 def _all_quoted(lines: Sequence[Line], start: Start) -> bool:

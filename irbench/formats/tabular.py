@@ -10,11 +10,15 @@ import polars as pl
 from irbench.core.arrays import Floats, Ints
 from irbench.core.errors import InputError, suggest
 from irbench.formats.cells import as_numbers, number_remedy
-from irbench.formats.columns import folded
+from irbench.formats.columns import folded, index_place
+from irbench.formats.default_headers import INDEX_NAMES
 from irbench.formats.detection import open_grid
 from irbench.formats.grid import Faults, Grid, quoted
 from irbench.formats.options import ReadOptions
 from irbench.formats.scalars import series_of, text_of
+from irbench.formats.spelling import is_number
+
+_NO_HEADER = "If the line is data, add a header above it, or list the columns with --columns."
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +26,8 @@ class TextTable:
     """``frame`` has every column that has a name; an empty cell is null.
 
     Cells of text files and workbooks are text. Those of JSON, Parquet and frames keep their types. ``lines`` holds
-    each row's line in the file, or its number from 1 where there are no lines.
+    each row's line in the file, or its number from 1 where there are no lines. ``index`` is the column of row names
+    that pandas and R write with no name.
     """
 
     frame: pl.DataFrame
@@ -30,6 +35,12 @@ class TextTable:
     path: str | None
     _grid: Grid = field(repr=False)
     _options: ReadOptions = field(repr=False)
+    index: pl.Series | None = None
+
+    @property
+    def is_text(self) -> bool:
+        """Whether the header, if any, was a line or a row like the others."""
+        return self._grid.records is None
 
     def find(self, *names: str) -> str | None:
         """The column with the first of these names, whatever its case, spaces and punctuation."""
@@ -65,16 +76,23 @@ def read_table(source: Any, options: ReadOptions | None = None) -> TextTable:
         lines, records = zip(*grid.records(), strict=True)
         keys = dict.fromkeys(key for record in records for key in record)
         frame = pl.DataFrame({str(key): _typed_column([record.get(key) for record in records]) for key in keys})
-        return TextTable(frame, np.array(lines), grid.path, grid, options)
+        index = frame.get_column(INDEX_NAMES[1], default=None)
+        return TextTable(frame.drop(INDEX_NAMES[1], strict=False), np.array(lines), grid.path, grid, options, index)
+    index_at = index_place(grid.names or ())
     places: dict[str, int] = {}
-    for place, name in enumerate(options.column_order if grid.names is None else grid.names):
-        if name not in ("", "_") and places.setdefault(name, place) != place:
-            raise grid.error(f"Two columns are named {name!r}", "Rename one of them.")
-    schema = {**{str(place): pl.String() for place in places.values()}, "line": pl.Int64()}
-    blocks = [block.select(*schema) for block in grid.read(dict.fromkeys(places.values(), False), Faults())]
+    is_listed = grid.records is None and len(options.column_order) == grid.width
+    for place, name in enumerate(options.column_order if is_listed or grid.names is None else grid.names):
+        if name not in (*INDEX_NAMES, "_") and places.setdefault(name, place) != place:
+            raise grid.error(
+                f"Two columns are named {name!r}", _NO_HEADER if is_number(name) else "Rename one of them."
+            )
+    wanted = dict.fromkeys([*places.values(), *([] if index_at is None else [index_at])], False)
+    schema = {**{str(place): pl.String() for place in wanted}, "line": pl.Int64()}
+    blocks = [block.select(*schema) for block in grid.read(wanted, Faults())]
     rows = pl.concat(blocks, rechunk=True) if blocks else pl.DataFrame(schema=schema)
     frame = pl.DataFrame({name: rows[str(place)] for name, place in places.items()})
-    return TextTable(frame, rows["line"].to_numpy(), grid.path, grid, options)
+    index = None if index_at is None else rows[str(index_at)]
+    return TextTable(frame, rows["line"].to_numpy(), grid.path, grid, options, index)
 
 
 def _typed_column(cells: list[Any]) -> pl.Series:
@@ -83,7 +101,9 @@ def _typed_column(cells: list[Any]) -> pl.Series:
         if types == {int, float}:
             return pl.Series(cells, dtype=pl.Float64, strict=False)
         if types in ({bool}, {list}, {dict}):
-            return pl.Series(cells, strict=False)
+            column = pl.Series(cells, strict=False)
+            if len(column) == len(cells) and column.dtype != pl.Object:
+                return column
     except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
         pass
     if types & {list, dict}:

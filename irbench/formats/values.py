@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 from irbench.core.errors import InputError
-from irbench.formats.columns import role_of
+from irbench.formats.columns import is_table_name, role_of
+from irbench.formats.default_headers import INDEX_NAMES
 from irbench.formats.grid import METADATA_KEY, CollectedFaults, Faults, Grid, Record, Wanted, empty, metadata_of, quoted
 from irbench.formats.nesting import (
     as_record,
@@ -63,6 +64,8 @@ def value_grid(value: Any, kind: Kind) -> Grid:
 
 def frame_grid(frame: Any) -> Grid:
     if _is_pandas(frame):
+        if list(frame.index.names) == [None] and frame.index.inferred_type == "string":
+            frame = frame.rename_axis(INDEX_NAMES[1])
         frame = frame.reset_index([name for name in frame.index.names if name and name not in frame.columns] or None)
         frame = frame.drop(columns="index") if frame.columns[0] == "index" else frame
         columns = [_pandas_column(frame.iloc[:, place]) for place in range(frame.shape[1])]
@@ -137,7 +140,10 @@ def nested_grid(nested: Mapping[Any, Any], kind: Kind, path: str | None = None) 
     """``{query: {doc: value}}``, ``{query: [doc, ...]}``, the same under systems' names, or ``{id: record}``."""
     if _is_by_column(nested, kind):
         by_column = [list(cells.values() if isinstance(cells, Mapping) else cells) for cells in nested.values()]
-        return columns_grid([str(name) for name in nested], by_column, path)
+        names, first = [str(name) for name in nested], next(iter(nested.values()), None)
+        if kind == "table" and isinstance(first, Mapping):
+            names, by_column = [*names, INDEX_NAMES[1]], [*by_column, list(first)]
+        return replace(columns_grid(names, by_column, path), format="json" if kind == "table" else "frame")
     if kind not in ("run", "qrels"):
         return replace(records_grid(lambda faults: _keyed_records(nested, kind), kind, path, "json"), has_lines=False)
     by_system = kind == "run" and holds_runs(nested)
@@ -187,7 +193,8 @@ def tuple_grid(rows: list[Any], kind: Kind, path: str | None = None) -> Grid:
         ("documents", 2): "doc text",
     }.get((kind, len(rows[0])))
     if names is None:
-        raise InputError(f"Tuples of {len(rows[0])} cannot be read as {kind}", "Give dicts or a frame.", path=path)
+        remedy = "Save records with names, as to_json(orient='records') does." if path else "Give dicts or a frame."
+        raise InputError(f"Tuples of {len(rows[0])} cannot be read as {kind}", remedy, path=path)
     for number, row in enumerate(rows, 1):
         if not is_listing(row) or len(row) != len(rows[0]):
             raise InputError(f"Row {number} is not like the first: {quoted(row)}", f"Give each as {names}.", path=path)
@@ -201,7 +208,8 @@ def _is_by_column(nested: Mapping[Any, Any], kind: Kind) -> bool:
     roles = {role_of(str(name), kind) for name in nested}
     is_named = {"query", "doc"} <= roles if kind in ("run", "qrels") else bool(roles & {"query", "doc"})
     shapes = (tuple(cells) if isinstance(cells, Mapping) else len(cells) for cells in nested.values())
-    is_table = kind == "table" and not any(isinstance(cells, Mapping) for cells in nested.values())
+    has_names = len(nested) == 1 or 2 * sum(is_table_name(str(name)) for name in nested) >= len(nested)
+    is_table = kind == "table" and (has_names or not any(isinstance(cells, Mapping) for cells in nested.values()))
     return (is_named or is_table) and len(set(shapes)) == 1
 
 
