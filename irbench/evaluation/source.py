@@ -85,7 +85,7 @@ def run_names(runs: Any) -> list[str] | None:
     names = list(runs) if several else [runs]
     if not all(isinstance(name, str) for name in names):
         remedy = "Store other runs with add_runs, or give campaign.qrels() in place of the campaign."
-        raise UsageError("With a campaign, the runs are the names of its stored runs", remedy)
+        raise UsageError("With a campaign or results, the runs are the names of those that it holds", remedy)
     return names
 
 

@@ -12,7 +12,7 @@ from irbench.core.errors import UsageError, suggest
 from irbench.core.notice import Notice
 from irbench.evaluation.evaluate import evaluate
 from irbench.evaluation.results import Results
-from irbench.evaluation.source import HasSource, Source, as_source
+from irbench.evaluation.source import HasSource, Source, as_source, run_names
 from irbench.measures.notation import MeasuresLike, parse_measures
 from irbench.stats.baseline import Baseline, baseline_among, with_baseline
 from irbench.stats.cautions import pair_notices, too_few_resamples, with_measures
@@ -80,8 +80,7 @@ def compare(
 def _source_of(qrels: Any, runs: Any, baseline: Baseline | None) -> tuple[Source, str | None]:
     if baseline is None:
         return as_source(qrels, runs), None
-    if isinstance(qrels, HasSource) and runs is not None:
-        runs = [runs] if isinstance(runs, str) else list(runs)
+    if isinstance(qrels, HasSource) and (runs := run_names(runs)) is not None:
         if baseline not in runs and baseline in [run.name for run in qrels.source().runs]:
             runs = [baseline, *runs]
     return with_baseline(as_source(qrels, runs), baseline)
@@ -89,7 +88,7 @@ def _source_of(qrels: Any, runs: Any, baseline: Baseline | None) -> tuple[Source
 
 def _narrowed(results: Results, runs: Any, measures: MeasuresLike) -> Results:
     by_name = dict(zip(results.runs, results.scored_runs, strict=True))
-    names = results.runs if runs is None else [runs] if isinstance(runs, str) else list(dict.fromkeys(runs))
+    names = results.runs if runs is None else list(dict.fromkeys(run_names(runs) or ()))
     if not names:
         raise UsageError("There are no runs to compare", "Name at least two, or none for all.")
     for name in names:

@@ -14,6 +14,9 @@ def test_rankings_never_stand_for_the_stored_run_of_their_name(campaign, runs):
         irbench.evaluate(campaign, runs())
     with pytest.raises(irbench.UsageError, match="add_runs"):
         campaign.source(runs())
+    for held in (campaign, irbench.evaluate(campaign)):
+        with pytest.raises(irbench.UsageError, match="add_runs"):
+            irbench.compare(held, runs(), baseline="poor")
 
 
 def test_a_name_is_never_taken_for_leave_to_replace(campaign):
