@@ -23,7 +23,10 @@ def discounted_gain(run: JudgedRun, cutoff: int | None = None, dcg: Discount = "
 
 @measure("nDCG", aliases=("ndcg_cut",), source=_DCG, threshold=False, monotone=True)
 def normalised_gain(run: JudgedRun, cutoff: int | None = None, dcg: Discount = "log2", gains: Gains = None) -> Scores:
-    """Normalised discounted cumulative gain: DCG over that of the ideal ranking of all judged documents."""
+    """Normalised discounted cumulative gain: DCG over that of the ideal ranking of all judged documents.
+
+    DCG is the sum of gain / log2(rank + 1). The gain is the grade g, or 2^g − 1 with dcg='exp-log2'.
+    """
     return ratio(discounted_gain(run, cutoff, dcg, gains), ideal(run, gains, dcg == "exp-log2").dcg(cutoff))
 
 
