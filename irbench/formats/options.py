@@ -7,6 +7,7 @@ from os import PathLike
 from typing import Any, Literal
 
 from irbench.core.errors import InputError, UsageError, suggest
+from irbench.core.forks import claim_process
 from irbench.formats.id_pattern import IdPattern
 
 Kind = Literal["run", "qrels", "topics", "features", "documents", "table"]
@@ -90,6 +91,7 @@ class ReadOptions:
 
 def with_settings(options: Any, settings: Mapping[str, Any]) -> ReadOptions:
     """The readers take their options as one value, as keywords, or both."""
+    claim_process()  # Every reader begins here.
     if options is not None and not isinstance(options, ReadOptions):
         remedy = "Name the option, as in format='csv' or columns='query,doc,grade', or give a ReadOptions."
         raise UsageError(f"A value of type {type(options).__name__} is no ReadOptions", remedy)

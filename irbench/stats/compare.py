@@ -81,8 +81,8 @@ def _source_of(qrels: Any, runs: Any, baseline: Baseline | None) -> tuple[Source
     if baseline is None:
         return as_source(qrels, runs), None
     if isinstance(qrels, HasSource) and (runs := run_names(runs)) is not None:
-        if baseline not in runs and baseline in [run.name for run in qrels.source().runs]:
-            runs = [baseline, *runs]
+        is_stored = baseline in [run.name for run in qrels.source().runs]
+        runs = [baseline, *runs] if is_stored and baseline not in runs else runs
     return with_baseline(as_source(qrels, runs), baseline)
 
 

@@ -57,3 +57,10 @@ def test_a_pickled_run_outlives_its_file(write):
 def test_a_fork_works_after_imports_and_is_refused_after_scoring():
     done = subprocess.run([sys.executable, "-c", FORKS], capture_output=True, text=True, check=True)
     assert done.stdout.split() == ["0.5", "0.5", "True", "0.5"]
+
+
+def test_a_reader_is_refused_after_a_fork_too(monkeypatch):
+    irbench.read_qrels(QRELS)
+    monkeypatch.setattr("os.getpid", lambda: -1)
+    with pytest.raises(irbench.UsageError, match="forked"):
+        irbench.read_topics({"q1": "text"})
