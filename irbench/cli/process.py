@@ -11,6 +11,8 @@ def run() -> None:
     if len(sys.argv) > 1 and sys.argv[1] in _WITHOUT_LINEAR_ALGEBRA:
         # OpenBLAS's idle threads spin while the libraries load.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # With fewer arenas, polars' allocator reuses on one thread what another has freed.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", f"narenas:{max(1, (os.cpu_count() or 1) // 2)}")
     # Imports make many objects and no garbage, and so does the way out.
     gc.set_threshold(200_000)
     # Once it has freed a block this large, glibc reuses smaller ones instead of asking the kernel for each.
