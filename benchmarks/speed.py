@@ -106,7 +106,7 @@ SCENARIOS = ("large", "peers", "spellings", "all_trec", "tenfold", "store", "sma
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("scenarios", nargs="*", default=SCENARIOS, help=", ".join(SCENARIOS))
-    parser.add_argument("--repeats", type=int, default=3, help="the best of this many is shown")
+    parser.add_argument("--repeats", type=int, default=7, help="the best of this many is shown")
     parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir()) / "irbench-benchmarks")
     arguments = parser.parse_args()
     if unknown := set(arguments.scenarios) - set(SCENARIOS):

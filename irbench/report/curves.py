@@ -31,14 +31,16 @@ def mean_curves(site: Site) -> dict[str, Any]:
 
 
 def _curves_of(run: ScoredRun, measures: list[dict[str, Measure]]) -> dict[str, Any]:
-    numbers, roc = run.numbers[run.scored], run.curves.mean_roc
+    # Copies, whose working arrays go with them.
+    curves = replace(run.curves, run=replace(run.judged))
+    numbers, roc = run.numbers[run.scored], curves.mean_roc
     means: dict[str, list[float]] = {name: [] for name in BY_CUTOFF}
     for at_cutoff in measures:
-        judged = replace(run.judged)  # A copy, whose working arrays go with it.
+        judged = replace(run.judged)
         for name, measure in at_cutoff.items():
             means[name].append(measure.aggregate(measure.score(judged)[numbers]))
     return {
-        "pr": plotted(run.curves.mean_pr),
+        "pr": plotted(curves.mean_pr),
         "roc": None if np.isnan(roc).all() else plotted(roc),
         **{name: plotted(np.array(values)) for name, values in means.items()},
     }

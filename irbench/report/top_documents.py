@@ -11,6 +11,9 @@ import polars as pl
 from irbench.core.arrays import Ints, offsets_of
 from irbench.report.model import Site
 
+# Joining all at once takes a gigabyte for a large campaign.
+_QUERIES_AT_ONCE = 200
+
 
 @dataclass(frozen=True, eq=False)
 class TopDocuments:
@@ -32,15 +35,22 @@ class TopDocuments:
             site.inspections[entry.name].top.join(rows, on="query").drop("query").with_columns(run=place)
             for place, entry in enumerate(site.entries)
         )
-        ranked = pl.concat(tops).sort("row", "run", "rank").with_columns(pl.col("score").round_sig_figs(7))
-        documents = (
-            ranked.select("row", "doc")
-            .unique(maintain_order=True)
-            .join(grades, on=["row", "doc"], how="left", maintain_order="left")
-            .with_row_index("line")
-        )
-        ranked = ranked.join(documents.drop("grade"), on=["row", "doc"], maintain_order="left")
-        return cls(documents, ranked.select("row", "run", "line", "score"), rows.height, len(site.entries))
+        every = pl.concat(tops)
+        documents: list[pl.DataFrame] = []
+        ranked = []
+        for first in range(0, rows.height, _QUERIES_AT_ONCE):
+            in_batch = pl.col("row").is_between(first, first + _QUERIES_AT_ONCE, closed="left")
+            batch = every.filter(in_batch).sort("row", "run", "rank")
+            shown = (
+                batch.select("row", "doc")
+                .unique(maintain_order=True)
+                .join(grades.filter(in_batch), on=["row", "doc"], how="left", maintain_order="left")
+                .with_row_index("line", sum(part.height for part in documents))
+            )
+            batch = batch.join(shown.drop("grade"), on=["row", "doc"], maintain_order="left")
+            documents.append(shown)
+            ranked.append(batch.select("row", "run", "line", pl.col("score").round_sig_figs(7)))
+        return cls(pl.concat(documents), pl.concat(ranked), rows.height, len(site.entries))
 
     def by_query(self) -> Iterator[tuple[list[tuple[str, float | None]], list[dict[str, Any]]]]:
         """For each query, its documents with their grades, and for each run their places in that list and scores."""

@@ -142,6 +142,13 @@ def test_the_same_input_gives_the_same_bytes_in_another_process(sites, tmp_path)
     assert files_of(tmp_path) == files_of(sites("zoo"))
 
 
+def test_the_size_of_a_batch_of_queries_changes_no_byte(sites, tmp_path, monkeypatch):
+    whole = files_of(sites("zoo"))
+    monkeypatch.setattr("irbench.report.top_documents._QUERIES_AT_ONCE", 2)
+    write_report(zoo(), None, MEASURES, out=tmp_path)
+    assert files_of(tmp_path) == whole
+
+
 def test_a_build_that_fails_late_leaves_the_old_site(tmp_path):
     def unreadable(ids):
         raise InputError("The documents are damaged")
