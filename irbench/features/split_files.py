@@ -32,6 +32,8 @@ def read_split(source: Any, *, name: str | None = None) -> Split:
     settings: Any = {}
     if isinstance(content, Mapping) and isinstance(content.get("parts"), Mapping):
         default, settings, content = content.get("name") or default, content.get("settings") or {}, content["parts"]
+    if _are_rows(content):
+        raise InputError("These look like rows of an id and its part, not parts", _FORMS, path=path)
     parts = dict(_parts(_with_named_sides(content), "", path))
     if not any(parts.values()) or not isinstance(settings, Mapping):
         raise InputError("This is not a split, or it is empty", _FORMS, path=path)
@@ -96,6 +98,16 @@ def _table(path: str) -> dict[str, list[str]]:
             raise InputError("A row lacks its id or its part", "Fill in both.", path=path, line=int(line))
         parts.setdefault(str(text_of(part)), []).append(str(text_of(one)))
     return parts
+
+
+def _are_rows(content: Any) -> bool:
+    """Unnamed folds share no id, so pairs in which a value recurs are the rows of a table."""
+    if not isinstance(content, list | tuple):
+        return False
+    if not all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in content):
+        return False
+    values = [value for pair in content for value in pair]
+    return all(isinstance(value, str | Integral) for value in values) and len(set(values)) < len(values)
 
 
 def _with_named_sides(content: Any) -> Any:

@@ -166,3 +166,9 @@ def test_arrays_serve_as_ids_classes_and_parts():
     assert read_split([ids[:2], ids[2:3]]).parts == {"1": ("0", "1"), "2": ("2",)}
     with pytest.raises(UsageError, match="6 values for 12"):
         split(ids, stratify=classes[:6])
+
+
+def test_rows_of_an_id_and_its_part_are_not_taken_for_parts(write):
+    with pytest.raises(InputError, match="rows of an id and its part"):
+        read_split(write("rows.json", '[["a", 1], ["b", 2], ["c", 1]]'))
+    assert read_split([["a", "b"], ["c", "d"]]).parts == {"1": ("a", "b"), "2": ("c", "d")}
