@@ -13,6 +13,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Compressed bytes hold the time, and parallel workers must agree on every test's name."""
+    is_content = isinstance(val, bytes) or (isinstance(val, str) and len(val) > 80)
+    return argname if is_content else None
+
+
 def unavailable(reason):
     """Skip for want of shared data, a browser or a peer tool, unless this run must have everything."""
     if os.environ.get("IRBENCH_TEST_NO_SKIP"):

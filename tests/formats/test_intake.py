@@ -149,7 +149,6 @@ def test_text_and_bytes(write):
         (gzip.compress(LONG_RUN), {"unpacked_bytes": 20_000}, heights),
         (zipped({"a": RUN, "b": RUN}), {"unpacked_bytes": 50}, heights),
     ],
-    ids=lambda value: str(value)[:24],
 )
 def test_each_limit_refuses_by_name_and_can_be_changed(write, content, limit, read):
     path, options = write("file", content), ReadOptions(limits=Limits(**limit))

@@ -139,7 +139,6 @@ def test_between_tabs_an_id_may_hold_spaces_however_late(write):
         (RUN.encode("utf-16")[:-1], None, None, "cut short"),
         (b"PAR1\x15\x04 and no more", None, None, "Parquet"),
     ],
-    ids=lambda value: str(value)[:24],
 )
 def test_a_bad_run_is_refused_when_read_with_its_place(write, content, line, field, words):
     path = write("bad", content)
@@ -175,7 +174,6 @@ def test_ranks_must_count_up_to_the_end_and_may_interleave(write, monkeypatch):
         ("query,doc,label,relevance\n1,a,1,0\n", None, "--columns grade="),
         ("query,doc,grade,irbench_check\n1,'007,1,x\n", None, "judging sheet"),
     ],
-    ids=lambda value: str(value)[:24],
 )
 def test_bad_qrels_are_refused(write, content, line, words):
     with pytest.raises(InputError, match=words) as refusal:
