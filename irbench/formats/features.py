@@ -22,8 +22,8 @@ from irbench.formats.intake import is_file_like, single_input
 from irbench.formats.layouts import given_layout
 from irbench.formats.options import ReadOptions
 from irbench.formats.run_sources import stem
+from irbench.formats.sample import SAMPLE_LINES
 from irbench.formats.scalars import text_of
-from irbench.formats.sniffing import SAMPLE_LINES
 from irbench.formats.values import is_frame
 
 _NOT_A_NUMBER = ("na", "n/a", "#n/a", "null", "none", "?", "-")

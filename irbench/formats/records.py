@@ -13,7 +13,7 @@ from irbench.formats.grid import Faults, Grid, quoted
 from irbench.formats.intake import Input
 from irbench.formats.layouts import given_layout
 from irbench.formats.options import Kind, ReadOptions
-from irbench.formats.sniffing import TITLE_LINES, first_lines
+from irbench.formats.sample import TITLE_LINES, first_lines
 from irbench.formats.text import numbered_lines
 
 # A line's number, what it has in each role, and its other fields.

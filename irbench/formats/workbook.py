@@ -12,17 +12,12 @@ import polars as pl
 from irbench.core.errors import InputError, examples, suggest
 from irbench.formats.archives import open_zip
 from irbench.formats.grid import Faults, Grid, Wanted, empty
+from irbench.formats.headers import header_among, refuse_rows_above, start_of, title_notices
 from irbench.formats.intake import Input
 from irbench.formats.options import Kind, ReadOptions
+from irbench.formats.sample import SAMPLE_LINES
 from irbench.formats.scalars import text_of
-from irbench.formats.sniffing import (
-    SAMPLE_LINES,
-    decimal_mark,
-    header_among,
-    refuse_rows_above,
-    start_of,
-    title_notices,
-)
+from irbench.formats.sniffing import decimal_mark
 from irbench.formats.splitting import Dialect, Row, frame_of_rows
 
 
